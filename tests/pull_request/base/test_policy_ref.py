@@ -115,6 +115,49 @@ def test_a_base_with_no_config_adopts_the_pull_requests_and_says_so(checkout):
     assert done.returncode == 1 and "There is no config on `main`" in done.stdout
 
 
+FIRST = "There is no config on `main`, so this pull request's own applies."
+BOUND = "Apart from `workloads`, the config that applies is `tfcost.yaml` on `main`."
+SUMS = "$6,250 in total and $219,240 a month"
+FOOTERS = {
+    "no config": (None, None, "There is no config on `main`, and this pull request adds none."),
+    "a first config that passes": (None, LAX, FIRST),
+    "a first config that fails": (None, config(), FIRST),
+    "a limit that holds either way": (LAX, config("2M"), BOUND),
+    "a limit that fails once merged": (
+        LAX,
+        config(),
+        f"{BOUND} Once merged, this pull request's own gives {SUMS} (over budget).",
+    ),
+    "a limit that needs approval": (
+        config(),
+        LAX,
+        f"{BOUND} Approval adopts this pull request's own, which gives {SUMS} (within budget).",
+    ),
+}
+
+
+def comment_on(checkout, *flags):
+    checkout.run("--output=report.json", *flags)
+    return run("comment", "report.json", "--dry-run", cwd=checkout.path).stdout
+
+
+@pytest.mark.parametrize("case", FOOTERS)
+def test_the_comment_names_approval_only_where_it_would_change_what_blocks(checkout, case):
+    *sides, footer = FOOTERS[case]
+    steady = (each and each.replace("shared: true", "shared: true, failure_rate: 0") for each in sides)
+    checkout.branch(*({"tfcost.yaml": each} if each else {} for each in steady))
+    comment = comment_on(checkout)
+    assert footer in comment.splitlines()
+    assert ("approval" in comment.lower()) == ("Approval" in footer)
+
+
+def test_beside_a_first_config_approval_adopts_only_the_catalog(checkout):
+    checkout.branch({}, {"tfcost.yaml": "budget: {monthly: 120k}", "rates.json": catalog(1)})
+    # 6 × (730 × $1 + $40)
+    adopts = "Approval adopts this pull request's own catalog, which gives $4,620 a month (within budget)."
+    assert f"{FIRST} {adopts}" in comment_on(checkout, "--catalog=rates.json")
+
+
 def test_a_broken_config_never_merges_but_its_repair_can(checkout):
     checkout.branch({"tfcost.yaml": LAX}, {"tfcost.yaml": "budget: [\n"})
     assert [checkout.estimate(*flags)[0] for flags in ([], ["--approved"])] == [3, 3]

@@ -4,10 +4,10 @@ from msgspec.structs import replace
 
 from tfcost.base.quantities import dollars
 from tfcost.base.text import Text, join
-from tfcost.gate.model import Figures, Gate
+from tfcost.gate.model import Figures, Gate, Verdict
 from tfcost.render.page import Code, Note, Page, Row, Section, Table
 from tfcost.render.sections import headline
-from tfcost.report.approval import BY_COMMENT
+from tfcost.report.approval import BY_COMMENT, figures_of
 from tfcost.report.model import Policy, Report
 
 _KEYS_PER_ROW = 10  # a changed key matters more than a row of another list, so more are shown
@@ -17,7 +17,7 @@ _LONGEST_VALUE = 200
 def with_review(page: Page, report: Report, rows: int | None) -> Page:
     gate, policy = report.gate, report.policy
     causes = [each for each in page.leading if each.kind in ("changes", "stacks")]
-    first = [_approval_section(gate), *causes, _policy_section(policy, gate, rows) if policy else None]
+    first = [_approval_section(gate), *causes, _policy_section(policy, report, rows) if policy else None]
     page = replace(
         page, leading=[*filter(None, first), *(each for each in page.leading if each not in causes)]
     )
@@ -73,35 +73,50 @@ def _approval_section(gate: Gate) -> Section | None:
     )
 
 
-def _policy_section(policy: Policy, gate: Gate, rows: int | None) -> Section | None:
+def _policy_section(policy: Policy, report: Report, rows: int | None) -> Section | None:
     if policy.file and not policy.changes:
         return None
     shown = policy.changes[: None if rows is None else rows * _KEYS_PER_ROW]
     cells = [Row([Code(each.key), _value(each.before), _value(each.after)]) for each in shown]
     left = len(policy.changes) - len(shown)
-    footer = [f"And {left:,} more." if left else "", _which_applies(policy, gate)]
-    if policy.proposed and policy.proposed_status and not policy.adopted:
-        floor = "at least " if "unpriced" in policy.proposed.doubts else ""
-        outcome = Text(
-            floor, _amounts(policy.proposed), f" ({headline.VERDICTS[policy.proposed_status].lower()})"
-        )
-        footer.append(Text("Approval adopts this pull request's own, which gives ", outcome, "."))
+    more = f"And {left:,} more." if left else ""
     return Section(
         f"Changes to the config ({len(policy.changes):,})" if policy.changes else "Config",
         table=Table(["Key", "Before", "After"], cells, 3) if cells else None,
-        footer=join(" ", footer),
+        footer=join(" ", [more, _which_applies(policy, report.gate), _as_proposed(policy, report)]),
         kind="config",
     )
 
 
 def _which_applies(policy: Policy, gate: Gate) -> str:
     if policy.file is None:
-        return f"There is no config on `{policy.ref}`, so this pull request's own applies."
+        own = "so this pull request's own applies" if policy.changes else "and this pull request adds none"
+        return f"There is no config on `{policy.ref}`, {own}."
     if policy.adopted:
         return f"This pull request's own config applies{', as it is approved' if gate.is_approved else ''}."
     if not policy.fingerprints:
         return ""
     return f"Apart from `workloads`, the config that applies is `{policy.file}` on `{policy.ref}`."
+
+
+def _as_proposed(policy: Policy, report: Report) -> str:
+    """What holds once it is merged. Approval is named only where it would change what blocks the merge."""
+    if policy.adopted or not (policy.proposed and policy.proposed_status):
+        return ""
+    outcome, is_blocked = _outcome(policy.proposed, policy.proposed_status), bool(report.gate.exit_code)
+    is_same = outcome == _outcome(figures_of(replace(report, policy=None)), report.gate.status)
+    if is_same and not (is_blocked and policy.file):
+        return ""
+    # With no config on the base, only its catalogs are held against the pull request.
+    own = "this pull request's own" if policy.file else "this pull request's own catalog"
+    if is_blocked:
+        return Text(f"Approval adopts {own}, which gives ", outcome, ".")
+    return Text(f"Once merged, {own} gives ", outcome, ".")
+
+
+def _outcome(figures: Figures, status: Verdict) -> Text:
+    floor = "at least " if "unpriced" in figures.doubts else ""
+    return Text(floor, _amounts(figures), f" ({headline.VERDICTS[status].lower()})")
 
 
 def _value(typed: str | None) -> str:
