@@ -17,6 +17,7 @@ from tests.advice.savings.project import (
     settings,
 )
 from tests.support import PLANS, TODAY, estimate
+from tfcost.inventory.model import Pool
 
 MONTH = {"lifetime": "30d"}
 OTHER = SCALING_GROUP.replace('"gpu"', '"other"').replace(".gpu.", ".other.").replace("p5.48x", "g5.12x")
@@ -202,3 +203,17 @@ def test_a_saving_that_would_tie_too_many_workloads_to_their_pools_is_withheld()
     many = NODE_GROUP.replace("  cluster_name", "  count = 60\n  cluster_name")
     config = settings(*({"name": f"w{n}", "gpus": 8} for n in range(40)), cluster={"utilization": "50%"})
     assert "scale-to-zero" not in savings_of(many + OTHER, config)
+
+
+def test_another_workload_takes_no_pass_over_the_pools_that_it_shares(monkeypatch):
+    pools, reads, read = 40, [], Pool.instance_type.fget
+    monkeypatch.setattr(Pool, "instance_type", property(lambda pool: reads.append(1) or read(pool)))
+    groups = (SCALING_GROUP.replace('"gpu"', f'"g{n}"').replace(".gpu.", f".g{n}.") for n in range(pools))
+    hcl = "".join(each.replace("max_size", f"max_size = {10 + n} #") for n, each in enumerate(groups))
+
+    def reads_with(workloads):
+        reads.clear()
+        assert savings_of(hcl, settings(*[{"gpus": 8}] * workloads, cluster=MONTH))
+        return len(reads)
+
+    assert reads_with(11) - reads_with(1) < 10 * pools

@@ -12,6 +12,7 @@ from tfcost.advice.savings.module_inputs import Downloaded
 from tfcost.advice.slow_case import slow_case, slowest
 from tfcost.advice.what_if import Group, Result, WhatIf, timeline_for
 from tfcost.base.quantities import HOURS_PER_DAY, ZERO
+from tfcost.training.allocation import PoolSet
 from tfcost.training.describe import full_run_of
 from tfcost.training.evaluate import Outcome
 from tfcost.training.placement import Placed
@@ -52,8 +53,7 @@ class Owner:
         if not (self.case.has_total and proposal.changed):
             return proposal, result
         config, costs = proposal.config or self.case.config, self.case.bill.workloads
-        homes = zip(_homes(self.what_if.unchanged), _homes(result), strict=True)
-        drawn = [number for number, (old, new) in enumerate(homes) if old != new]
+        drawn = _drawn(self.what_if.unchanged, result)
         to_paste = sum(len(costs[number].pools) for number in drawn)
         if to_paste > _MOST_PINNED or any(config.workloads[number].pool for number in drawn):
             return None
@@ -133,12 +133,26 @@ class Owner:
         return slow_case(self.what_if.unchanged.setup, self.what_if.unchanged.outcome)
 
 
-def _homes(result: Result) -> list[set[str]]:
-    return [
-        {member.pool.address for member in each.pools.members} if isinstance(each, Placed) else set()
-        for each in result.setup.workloads
-    ]
+def _drawn(old: Result, new: Result) -> list[int]:
+    """The workloads that change pools. Many share one set of pools, so each pair of sets is compared once."""
+    has_moved: dict[tuple[int, int], bool] = {}
+    drawn = []
+    for number, (was, now) in enumerate(zip(_homes(old), _homes(new), strict=True)):
+        if (pair := (id(was), id(now))) not in has_moved:
+            has_moved[pair] = _addresses(was) != _addresses(now)
+        if has_moved[pair]:
+            drawn.append(number)
+    return drawn
+
+
+def _homes(result: Result) -> list[PoolSet | None]:
+    return [each.pools if isinstance(each, Placed) else None for each in result.setup.workloads]
+
+
+def _addresses(pools: PoolSet | None) -> set[str]:
+    return {member.pool.address for member in pools.members} if pools else set()
 
 
 def _machines(result: Result) -> set[str | None]:
-    return {member.pool.pool.instance_type for each in result.setup.placed for member in each.pools.members}
+    distinct = {id(each.pools): each.pools for each in result.setup.placed}
+    return {member.pool.pool.instance_type for pools in distinct.values() for member in pools.members}
