@@ -128,6 +128,7 @@ def grpo(**more):
     return {"loss": -0.01, "completions/mean_length": 300.0, **more}
 
 
+VERL_RECORDS = [{"step": step, "data": verl_figures(step)} for step in range(1, 21)]
 DEEPSPEED = "".join(map(deepspeed, STEPS))
 SUMMARY = {"train_loss": 0.9, "train_runtime": 410.0, "step": 205}
 RATES = {
@@ -148,7 +149,20 @@ RATES = {
         FOUR,
         "W&B history",
     ),
-    "wandb-json-lines": (wandb.as_json_lines(history()), FOUR, "W&B history"),
+    "wandb-with-thousands": (history().replace("160000.0", '"160,000"'), FOUR, "W&B history"),
+    "wandb-with-thousands-points": (
+        history(";").replace(".", ",").replace(";160000,0", ";160.000,0"),
+        FOUR,
+        "W&B history",
+    ),
+    "wandb-clock-comes-first": (
+        " _Runtime ,train/global_step,train/num_input_tokens_seen\n"
+        + "".join(f"{2 * step},{step},{8000 * step}\n" for step in STEPS),
+        FOUR,
+        "W&B history",
+    ),
+    "wandb-with-no-value": (history().replace(",,", ",n/a,"), FOUR, "W&B history"),
+    "wandb-json-lines": (wandb.as_json_lines(history(), ""), FOUR, "W&B history"),
     "evaluation-bar": (buffered(60), SIZED, "TRL"),
     "evaluation-bar-longer-than-training": (buffered(900), FOUR, "TRL"),
     "evaluation-bar-as-long-as-training": (buffered(200), FOUR, "TRL"),
@@ -187,7 +201,10 @@ STEP_TIMES = {
     "verl": (verl(), 100, VERL),
     "verl-validates-outside-the-step": (verl(testing_inside=False), 100, VERL),
     "verl-with-numpy-2": (verl("np.float64({})"), 100, VERL),
-    "verl-json-lines": (lines(*({"step": s, "data": verl_figures(s)} for s in range(1, 21))), 100, VERL),
+    "verl-json-lines": (lines(*VERL_RECORDS), 100, VERL),
+    "verl-json-list": (json.dumps(VERL_RECORDS), 100, VERL),
+    "verl-json-list-indented": (json.dumps(VERL_RECORDS, indent=2), 100, VERL),
+    "verl-json-lines-indented": ("\n".join(json.dumps(each, indent=2) for each in VERL_RECORDS), 100, VERL),
     "verl-on-wandb": ("Step,run-7 - timing_s/step\n1,140\n2,90\n3,110\n", 100, PostTraining("grpo")),
     "verl-with-a-critic": ("timing_s/update_critic:9 - timing_s/step:100\n", 100, PostTraining("ppo")),
     "verl-slow-step-is-no-pause": (
@@ -216,26 +233,30 @@ REFUSALS = {
     "deepspeed-times-part-of-an-rl-step": ("ppo_ep: 1\n" + DEEPSPEED, LONG, "only the updates"),
     "nemo-counts-samples": (nemo(1), FOUR, "--seq-len"),
     "llama-factory-with-no-count": (factory(counts=False), FOUR, "no token count"),
-    "wandb-formatted": (
-        history().replace("160000.0", '"160,000"'),
-        FOUR,
-        "line 3, train/num_tokens: '160,000'",
-    ),
+    "wandb-header-alone": ("_step,_runtime\n", FOUR, "no rows"),
+    "wandb-error-cell": (history().replace("160000.0", "#REF!"), FOUR, "line 3, train/num_tokens: '#REF!'"),
+    "wandb-either-mark": ("Step;timing_s/step\n1;1.250\n", FOUR, "line 2, .* may mean 1.2500 or 1250"),
+    "wandb-cut-short": (history() + "24,541.5,24,,21", FOUR, "line 26: is cut short"),
     "wandb-of-two-runs": ("Step,a - timing_s/step,b - timing_s/step\n1,2,3\n", FOUR, "one run"),
-    "wandb-huge-cell": (history() + "x" * 200_000, FOUR, "line 26 is not CSV"),
+    "wandb-huge-cell": (history() + "x" * 200_000, FOUR, "is not valid CSV"),
     "wandb-too-wide": (
         ",_runtime" + "".join(f",train_{n}" for n in range(200)),
         FOUR,
         "more than 200 columns",
     ),
-    "wandb-too-long": (history() + "\n" * wandb.MAX_ROWS, FOUR, "more than 200,000 rows"),
+    "wandb-too-long": (history() + "1\n" * wandb.MAX_ROWS, FOUR, "more than 200,000 rows"),
 }
 
 
 @pytest.mark.parametrize(("text", "said", "message"), REFUSALS.values(), ids=REFUSALS)
 def test_refusal(text, said, message):
-    with pytest.raises(TfcostError, match=rf"^run\.log: .*{message}"):
+    with pytest.raises(TfcostError, match=rf"^run\.log[:,] .*{message}"):
         measure(text, said, "run.log")
+
+
+def test_a_state_on_one_long_line_is_no_table():
+    entries = ({"loss": 1, "_runtime": 2 * n, "step": n, "num_tokens": 8000 * n} for n in range(1, 20_000))
+    assert measure(json.dumps(list(entries)), FOUR, "").value == pytest.approx(1000)
 
 
 LINES = [line for text, *_ in (RATES | STEP_TIMES).values() for line in text.splitlines(True)[:30]]

@@ -111,7 +111,7 @@ def test_rate(text, said, expected):
 
 
 REFUSALS = {
-    "empty": ("", Given(), "no training steps"),
+    "empty": ("", Given(), "is empty"),
     "some-other-json": ('{"format_version": "1.2"}', Given(), "no training steps"),
     "no-gpu-count": (state(*PERIODIC), Given(), "--gpus"),
     "no-sequence-length": (MEGATRON, Given(gpus=8), "--seq-len"),

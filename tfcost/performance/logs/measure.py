@@ -41,6 +41,7 @@ class Measurement(Struct, frozen=True, kw_only=True):
 
 def measure(text: str, given: Given, place: str, warm_up_share: float = WARM_UP_SHARE) -> Measurement:
     plain = _COLOUR.sub("", text).replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
+    plain = wandb.as_json_lines(plain, place)
     try:
         return _steady_rate(_read(plain, given), given, warm_up_share)
     except TfcostError as error:
@@ -48,7 +49,9 @@ def measure(text: str, given: Given, place: str, warm_up_share: float = WARM_UP_
 
 
 def _read(text: str, given: Given) -> Reading:
-    text, lacking = wandb.as_json_lines(text), None
+    if not text.strip():
+        raise TfcostError("is empty", fix="Check the path, and capture standard error too (2>&1).")
+    lacking = None
     for read in READERS:
         try:
             if (reading := read(text, given)) and reading.windows:

@@ -1,68 +1,73 @@
 """A run's history from Weights & Biases, as CSV. Its rows become JSON lines, which the other readers take."""
 
-import csv
 import io
 import json
-import re
+from collections.abc import Iterator
 
 from tfcost.base.errors import TfcostError
+from tfcost.base.tables.csv_table import CsvTable, NoHeader, tidy
+from tfcost.base.tables.notation import CellKind, Notation, is_blank
 from tfcost.performance.logs import nemo, verl
 from tfcost.performance.logs.trainer_entries import WANDB_COLUMN
 
 MAX_ROWS = 200_000
 MAX_COLUMNS = 200  # of those that are read
-_HEADER = re.compile(
-    r"""^[^\n{]{0,20000}?([,;\t]) ?"?(?:_runtime|_timestamp|_step|(?:[^\n,]{1,200} - )?timing_s/step)"? ?"""
-    r"(?:\1|$)",
-    re.MULTILINE | re.IGNORECASE,
-)
-_HEAD_CHARS = 40_000
-_NUMBER = re.compile(r"-?\d{1,20}(?:\.\d{1,30})?(?:[eE][+-]?\d\d?)?", re.ASCII)
-_BLANKS = ("", "nan", "none", "null", "inf", "-inf", "infinity", "-infinity")
+_CLOCKS = ("_runtime", "_timestamp", "_step", "timing_s/step")
+_HEAD_CHARS = 100_000
+_ENDLESS = ("inf", "-inf", "infinity", "-infinity")  # the loss of a run that diverged
 
 
-def as_json_lines(text: str) -> str:
+def as_json_lines(text: str, place: str) -> str:
     """Any other log comes back as it is."""
-    header = _HEADER.search("\n".join(text[:_HEAD_CHARS].split("\n", 10)[:10]))
-    if header is None:
-        return text
-    delimiter, skipped = header[1], text.count("\n", 0, header.start())
-    rows = csv.reader(io.StringIO(text[header.start() :]), delimiter=delimiter, skipinitialspace=True)
-    lines: list[str] = []
     try:
-        columns = _columns(next(rows))
-        for row in rows:
-            if len(lines) == MAX_ROWS:
-                raise TfcostError(f"has more than {MAX_ROWS:,} rows", fix="Export the start of the run.")
-            cells = {name: row[at].strip() for name, at in columns.items() if at < len(row)}
-            figures = {
-                name: _number(cell, delimiter, f"line {skipped + rows.line_num}, {name}")
-                for name, cell in cells.items()
-                if cell.lower() not in _BLANKS
-            }
-            lines.append(json.dumps(figures))
-    except csv.Error as error:
-        raise TfcostError(
-            f"line {skipped + rows.line_num} is not CSV: {error}", fix="Export the history again."
-        ) from None
+        _table(text[:_HEAD_CHARS], place)  # another log's lines may be longer than a table's can be
+    except NoHeader:
+        return text
+    table = _table(text, place)
+    columns = _columns(table)
+
+    def all_cells(kind: CellKind) -> Iterator[str]:
+        return (row[at] for _, row in _table(text, place).rows(()) for at in columns.values())
+
+    notation, lines = Notation(table.delimiter, all_cells), list[str]()
+    for number, row in table.rows(columns.values()):
+        if len(lines) == MAX_ROWS:
+            cause = f"has more than {MAX_ROWS:,} rows"
+            raise TfcostError(cause, fix="Export the start of the run.", place=place)
+        figures = {}
+        for name, at in columns.items():
+            if not (is_blank(cell := row[at].strip()) or cell.lower() in _ENDLESS):
+                try:
+                    figures[name] = float(notation.number(cell))
+                except ValueError as error:
+                    fix, where = "Or give the file as it was exported.", f"{table.place(number)}, {name}"
+                    raise TfcostError(str(error), fix=fix, place=where) from None
+        lines.append(json.dumps(figures))
+    if not lines:
+        raise TfcostError("has a header and no rows", fix="Export the history again.", place=place)
     return "\n".join(lines)
 
 
-def _columns(header: list[str]) -> dict[str, int]:
+def _table(text: str, place: str) -> CsvTable:
+    return CsvTable(io.BytesIO(text.encode("utf-8-sig", "replace")), place, _is_header, exported=True)
+
+
+def _is_header(cells: list[str]) -> bool:
+    return len(cells) > 1 and "{" not in cells[0] and any(_metric(cell) in _CLOCKS for cell in cells)
+
+
+def _metric(heading: str) -> str:
     """A chart's export puts the run's name before each metric's."""
-    names = [(cell.rpartition(" - ")[2].strip().lower(), at) for at, cell in enumerate(header)]
+    return tidy(heading).rpartition(" - ")[2].lower()
+
+
+def _columns(table: CsvTable) -> dict[str, int]:
+    names = [(_metric(cell), at) for at, cell in enumerate(table.header)]
     used = [(n, at) for n, at in names if n in verl.NAMES or n in nemo.NAMES or WANDB_COLUMN.fullmatch(n)]
     if len(dict(used)) < len(used):
-        raise TfcostError("has two columns for one metric", fix="Export one run's history.")
+        raise TfcostError("has two columns for one metric", fix="Export one run's history.", place=table.name)
     if len(used) > MAX_COLUMNS:
-        raise TfcostError(f"has more than {MAX_COLUMNS} columns of times and counts", fix="Export fewer.")
+        cause = f"has more than {MAX_COLUMNS} columns of times and counts"
+        raise TfcostError(cause, fix="Export fewer.", place=table.name)
     # One clock only, or a row that lacks the first would leap to the second.
     return {name: at for name, at in used if name != "_timestamp" or "_runtime" not in dict(used)}
-
-
-def _number(cell: str, delimiter: str, place: str) -> float:
-    if _NUMBER.fullmatch(plain := cell.replace(",", ".") if delimiter == ";" else cell):
-        return float(plain)
-    raise TfcostError(
-        f"{place}: '{cell[:40]}' is not a plain number", fix="Give the file as it was exported, unformatted."
-    )
