@@ -145,3 +145,27 @@ def test_a_flag_that_adds_work_to_a_step_lengthens_its_given_time(flag, least, m
     config, settings = {"workloads": [GRPO]}, [f"workloads.{flag}"]
     report = tfcost.estimate(PLANS / "p5-cluster/plan.json", config=config, settings=settings)
     assert least <= report.workloads[0].step.seconds <= most
+
+
+UNSTATED = {key: value for key, value in GRPO.items() if key != "step_time"}
+TIMES = {
+    "declared": (GRPO, "declared", 1),
+    "by a phase": (UNSTATED | {"campaign": {"phases": [{"steps": 400, "step_time": "100s"}]}}, "declared", 1),
+    "with its GPUs": (GRPO | {"measured_gpus": 16}, "measured", 1.15),
+    "with its job": (GRPO | {"measured_on": {"gpu": "H100"}}, "measured", 1.15),
+}
+
+
+@pytest.mark.parametrize(("job", "basis", "spread"), TIMES.values(), ids=TIMES)
+def test_a_flag_does_not_make_a_time_measured(job, basis, spread):
+    config, settings = {"workloads": [job]}, ["workloads.model=Qwen/Qwen2.5-7B-Instruct"]
+    cost = tfcost.estimate(PLANS / "p5-cluster/plan.json", config=config, settings=settings).workloads[0]
+    step = cost.campaign.phases[0].step if "campaign" in job else cost.step
+    assert (step.basis, step.seconds, step.high) == (basis, near(100), near(100 * spread))
+
+
+def test_a_declared_time_stays_so_on_fewer_gpus():
+    config, settings = {"workloads": [GRPO]}, ["workloads.gpus=8"]
+    step = tfcost.estimate(PLANS / "p5-cluster/plan.json", config=config, settings=settings).workloads[0].step
+    assert (step.basis, step.high / step.seconds) == ("declared", near(1.1))
+    assert 100 < step.seconds <= 200

@@ -13,7 +13,7 @@ from tfcost.base.errors import TfcostError
 from tfcost.config.document import Document, KeyPath, dotted, leaves, parse_yaml
 from tfcost.config.model import VERSION, Config
 from tfcost.config.values import Ratio, grouped_by
-from tfcost.config.workloads import keep_measured_jobs
+from tfcost.config.workloads import keep_measured_jobs, mark_declared
 
 FILE_NAMES = ("tfcost.yaml", "tfcost.yml")
 MAX_CONFIG_MIB = 1
@@ -95,7 +95,7 @@ def load(document: Document, overrides: Iterable[Override] = ()) -> Config:
     for override in overrides:
         _apply(document, document.data, (), override)
         blanks = [path for path in blanks if path[: len(override.path)] != override.path]
-    keep_measured_jobs(in_file, document.data.get("workloads"))
+    filled = keep_measured_jobs(in_file, document.data.get("workloads"))
     _check_version(document)
     try:
         config = convert(document.data, Config)
@@ -103,6 +103,7 @@ def load(document: Document, overrides: Iterable[Override] = ()) -> Config:
         from tfcost.config.faults import first_fault
 
         raise first_fault(document, Config, convert) from None
+    mark_declared(config.workloads, filled)
     _check_limits(document, config, blanks)
     return config
 

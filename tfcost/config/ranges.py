@@ -16,6 +16,7 @@ class Ranged(Quantity):
     """It stands for its middle, so that arithmetic needn't know of the range."""
 
     ends: tuple[Decimal, Decimal] | None = None
+    is_declared = False  # a given time whose `measured_on` or `measured_gpus` only a flag brought about
     example: ClassVar[str] = "[1B, 3B]"
 
     @classmethod

@@ -27,7 +27,8 @@ ExtraKind = Literal["data_preparation", "labelling", "evaluation", "other"]
 
 FIGURE_KEYS = ("measured_throughput", "throughput", "job_throughput")  # the first wins
 _MODEL_KEYS = ("model", "params", "active_params")
-_SPEED_KEYS = (*FIGURE_KEYS, *PACE_KEYS, "measured_gpus", "measured_on", "scaling_efficiency")
+_ORIGIN_KEYS = ("measured_gpus", "measured_on")
+_SPEED_KEYS = (*FIGURE_KEYS, *PACE_KEYS, *_ORIGIN_KEYS, "scaling_efficiency")
 # Each is a way to say how much there is to do, so a phase that gives one drops the workload's others.
 _AMOUNT_KEYS = ("tokens", "examples", "steps", "samples")
 # With only a limit given, the mean: published GRPO steps have 0.48 at the median, and 0.18 to 0.8 in most.
@@ -195,6 +196,12 @@ class Workload(WorkKeys, frozen=True):
         return [given for key in FIGURE_KEYS if (given := getattr(self, key))]
 
     @property
+    def time_is_measured(self) -> bool:
+        """The user says what its given time was taken on."""
+        times = self.stated(PACE_KEYS).values()
+        return bool(self.stated(_ORIGIN_KEYS)) and not any(each.is_declared for each in times)
+
+    @property
     def epoch_tokens(self) -> Decimal:
         """Zero when the budget is given in steps."""
         return Decimal(self.tokens or (self.examples or 0) * (self.tokens_per_example or 0))
@@ -237,23 +244,35 @@ _NOT_UNDER = {
 }
 
 
-def keep_measured_jobs(in_file: Any, with_flags: Any) -> None:
+def keep_measured_jobs(in_file: Any, with_flags: Any) -> list[tuple[int, int | None]]:
     """Flags that change a job but not its throughput leave the figure with the job in the file.
 
-    Both are the `workloads` section as it was typed, and `measured_on` is filled in on the second.
+    Both are the `workloads` section as it was typed, and `measured_on` is filled in on the second. Returns
+    the numbers of each workload, and phase, that had said nothing of a figure's origin until then.
     """
-    for old, new in _pairs(in_file, with_flags):
-        _keep_job(old, new, old, new)
+    filled = []
+    for number, (old, new) in _pairs(in_file, with_flags):
         campaigns = (each.get("campaign") for each in (old, new))
-        for old_phase, new_phase in _pairs(
-            *(c.get("phases") if isinstance(c, dict) else None for c in campaigns)
-        ):
-            _keep_job(old_phase, new_phase, old, new)
+        phases = _pairs(*(c.get("phases") if isinstance(c, dict) else None for c in campaigns))
+        for phase, (was, now) in ((None, (old, new)), *phases):
+            had_origin = now.keys() & _ORIGIN_KEYS
+            _keep_job(was, now, old, new)
+            if now.keys() & _ORIGIN_KEYS and not had_origin:
+                filled.append((number, phase))
+    return filled
 
 
-def _pairs(old: Any, new: Any) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+def mark_declared(workloads: tuple[Workload, ...], filled: list[tuple[int, int | None]]) -> None:
+    """A time with an origin counts as measured, which the origins that were `filled` in don't make it."""
+    for number, phase in filled:
+        job = workloads[number] if phase is None else workloads[number].campaign.phases[phase]
+        for time in job.stated(PACE_KEYS).values():
+            time.is_declared = True
+
+
+def _pairs(old: Any, new: Any) -> list[tuple[int, tuple[dict[str, Any], dict[str, Any]]]]:
     pairs = zip(old, new, strict=False) if isinstance(old, list) and isinstance(new, list) else ()
-    return [(one, other) for one, other in pairs if isinstance(one, dict) and isinstance(other, dict)]
+    return [(n, pair) for n, pair in enumerate(pairs) if all(isinstance(each, dict) for each in pair)]
 
 
 def _keep_job(old: dict[str, Any], new: dict[str, Any], *workloads: dict[str, Any]) -> None:

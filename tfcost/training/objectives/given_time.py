@@ -89,7 +89,7 @@ def _held_to_work(written: RunTime, own: Run, on_base: list[Run]) -> RunTime:
     if hours <= _MUCH_LONGER * claimed:
         return written
     has_grown = _growth(own, then) > _MUCH_LONGER
-    origin = own.workload.measured_on
+    origin = own.workload.measured_on if own.workload.time_is_measured else None
     if has_grown and not (origin and all(origin != each.workload.measured_on for each in on_base)):
         scale = hours / claimed
         note = f"the time is × {plain(scale, 3)}, to keep the pace from before this change"
@@ -166,7 +166,7 @@ def _reading(own: Run, taken: Run) -> RunTime:
     workload, key = taken.workload, taken.workload.pace_key or ""
     if key != "step_time" and not workload.measured_gpus and taken.rollout_gpus == own.rollout_gpus:
         taken = replace(taken, job=replace(taken.job, gpus=own.job.gpus))  # it holds for any number
-    typed, measured = figure_of(getattr(workload, key)), bool(workload.measured_on or workload.measured_gpus)
+    typed, measured = figure_of(getattr(workload, key)), workload.time_is_measured
     if measured and typed.low == typed.high:
         typed = typed.times(ONE, MEASURED_WITHIN)
     as_given = RunTime(_hours(own, key, typed), "measured" if measured else "declared", None, taken, measured)
