@@ -34,9 +34,12 @@ def test_json_from_standard_input_in_utf_16():
 
 def test_writes_a_bare_figure_when_the_gpu_is_unknown(config):
     assert write(config, "--gpus", "32").returncode == 0
-    assert config.read_text() == CONFIG.replace(
-        "2B\n", "2B\n    measured_throughput: 6785\n    measured_gpus: 32\n"
+    written = (
+        "measured_throughput: 6785",
+        "measured_gpus: 32",
+        "measured_on: {precision: bf16, offload: false}",
     )
+    assert config.read_text() == CONFIG.replace("2B\n", "\n    ".join(("2B", *written)) + "\n")
 
 
 def test_writes_the_gpu_that_the_log_names_as_the_config_reads_it(config):
@@ -58,10 +61,8 @@ def test_writes_the_job_and_drops_figures_that_were_another_jobs(config):
     job = "2B\n    model: Llama-3.1-8B\n    method: lora\n"
     config.write_text(CONFIG.replace("2B\n", job))
     write(config, "--gpus", "8", "--gpu", "A100", "--seq-len", "4096")
-    assert (
-        "measured_on: {gpu: A100-80GB, model: Llama-3.1-8B, method: lora, seq_len: 4096}"
-        in config.read_text()
-    )
+    job = "model: Llama-3.1-8B, method: lora, seq_len: 4096, precision: bf16, offload: false"
+    assert f"measured_on: {{gpu: A100-80GB, {job}}}" in config.read_text()
     config.write_text(config.read_text().replace("8B", "70B", 1))
     write(config, "--gpus", "8", "--gpu", "H100")
     workload = load(read_document(config)).workloads[0]

@@ -1,10 +1,13 @@
 """A throughput belongs to the job that it was taken on."""
 
+from decimal import Decimal
+
 import pytest
 
 import tfcost
 from tests.support import PLANS
 from tests.training.states import A100, bill, codes, configured, near, pool
+from tfcost.performance.constants import bundled_fit
 
 SMALL, LARGE = "Llama-3.1-8B", "Llama-3.1-70B"
 RUN = {"throughput": None, "measured_throughput": 6000, "model": SMALL, "method": "lora", "seq_len": 4096}
@@ -169,3 +172,77 @@ def test_a_declared_time_stays_so_on_fewer_gpus():
     step = tfcost.estimate(PLANS / "p5-cluster/plan.json", config=config, settings=settings).workloads[0].step
     assert (step.basis, step.high / step.seconds) == ("declared", near(1.1))
     assert 100 < step.seconds <= 200
+
+
+TUNED = RUN | {"method": "full", "stack": "tuned"}
+# The bounds are on the time. fp8 at most doubles a peak, and recomputing adds at most 2 passes to 6.
+SLOWER = {
+    "fp8 to bf16": ({"precision": "fp8"}, {"precision": "bf16"}, 2),
+    "offload": ({"offload": "false"}, {"offload": "true"}, 100),
+    "checkpointing": ({"activation_checkpointing": "false"}, {"activation_checkpointing": "true"}, 8 / 6),
+    "a stock stack": ({"stack": "tuned"}, {"stack": "stock"}, 3),
+}
+BY_STEP = {"measured_throughput": None, "tokens": None, "steps": 100, "batch_size": 64, "step_time": "5s"}
+
+
+def hours(done):
+    return done.workloads[0].campaign.gpu_hours
+
+
+@pytest.mark.parametrize("figure", [{}, BY_STEP], ids=["throughput", "step_time"])
+@pytest.mark.parametrize("said", [True, False], ids=["by measured_on", "by the base"])
+@pytest.mark.parametrize(("quick", "slow", "most"), SLOWER.values(), ids=SLOWER)
+def test_a_slower_setup_lengthens_a_run_and_a_quicker_one_gains_nothing(quick, slow, most, said, figure):
+    job = TUNED | figure
+    as_given = Decimal(100 * 5 * 8) / 3600 if figure else Decimal("2.88e9") / 6000 / 3600
+
+    def after(old, new):
+        return bill([pool(1)], job | new | {"measured_on": old}) if said else changed(job | old, job | new)
+
+    assert 1.01 < hours(after(quick, slow)) / as_given <= most
+    assert hours(after(slow, quick)) == near(as_given)
+
+
+def test_offload_adds_the_time_that_the_state_takes_to_cross():
+    job = {"measured_throughput": None, "params": "8B", "model": None, "method": "full"}
+    estimated = speed(bill([pool(1)], RUN | job)).value
+    done = changed(*(RUN | job | {"throughput": str(estimated), "offload": on} for on in ("false", "true")))
+    # 16 bytes for each of 8B parameters, shared by 8 GPUs, for each 4,096 tokens.
+    crossing = 16 * 8e9 / 8 / 4096 / (bundled_fit().constants.offload_gb_s * 1e9)
+    assert speed(done).value == near(1 / (1 / float(estimated) + crossing), 0.5)
+    assert "under `offload: false`" in speed(done).note
+    assert any("measured_on: {gpu: H100, offload: false, " in each.message for each in done.notices)
+
+
+def test_a_gain_from_one_key_does_not_hide_the_loss_from_another():
+    alone, both = ({"offload": "true"} | more for more in ({}, {"precision": "fp8"}))
+    assert speed(changed(TUNED, TUNED | both)).value <= speed(changed(TUNED, TUNED | alone)).value < 6000
+
+
+def test_a_phase_that_offloads_is_slower_than_its_workloads_figure():
+    done = bill([pool(1)], TUNED | {"campaign": {"phases": [{"offload": "true"}]}})
+    assert hours(done) > 1.01 * 2.88e9 / 6000 / 3600
+
+
+def test_a_flag_that_slows_the_setup_scales_the_figure():
+    config = {"workloads": [{"tokens": "2B", "model": SMALL, "method": "full", "throughput": 2000}]}
+    settings = ["workloads.offload=true"]
+    assert (
+        speed(tfcost.estimate(PLANS / "p5-cluster/plan.json", config=config, settings=settings)).value < 1900
+    )
+
+
+@pytest.mark.parametrize("figure", [{}, BY_STEP], ids=["throughput", "step_time"])
+def test_only_a_move_to_fp32_needs_a_new_figure(figure):
+    job = TUNED | figure
+    (doubt,) = changed(job, job | {"precision": "fp32"}).doubts
+    assert "can't be scaled" in doubt.message
+    for old, new in (("fp32", "bf16"), ("bf16", "fp16")):
+        done = changed(job | {"precision": old}, job | {"precision": new})
+        assert (done.doubts, hours(done)) == ([], hours(bill([pool(1)], job)))
+
+
+def test_a_run_with_offload_does_not_show_that_the_job_fits_without():
+    job = RUN | {"model": LARGE, "method": "full", "measured_throughput": 100}  # 1,120 GB of state, on 640
+    (doubt,) = changed(job | {"offload": "true"}, job).doubts
+    assert "doesn't fit in memory" in doubt.message

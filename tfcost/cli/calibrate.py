@@ -114,8 +114,7 @@ def _write(measured: Measurement, gpu: str | None, path: Path | None, workload: 
         figure = _typed(measured.value)
         figures = _other_gpus(before, gpu, measured.gpus, job) | {gpu: figure} if gpu else figure
         values = {"measured_throughput": figures, "measured_gpus": str(measured.gpus)}
-    if gpu or job or "measured_on" in before:
-        values["measured_on"] = ({"gpu": gpu} if gpu else {}) | job
+    values["measured_on"] = ({"gpu": gpu} if gpu else {}) | job
     config.set_on_workload(index, values)
     config.save()
     for key, value in values.items():

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from tfcost.config.ranges import CountRange
 from tfcost.config.throughput import Throughput
 from tfcost.config.values import Count, Pause, Positive, Ratio, Section
-from tfcost.config.work import JobKeys, WorkKeys
+from tfcost.config.work import JobKeys, Precision, Stack, WorkKeys
 from tfcost.config.work import Method as Method
 
 Preset = Literal["fine_tune", "continued_pretrain", "pretrain"]
@@ -21,6 +21,12 @@ class MeasuredOn(JobKeys, frozen=True):
     """The job that a throughput or a time was taken on. What is left out is as in the workload."""
 
     gpu: str | None = None  # the GPU, for a figure that doesn't name its own
+    precision: Precision | None = None  # the number format
+    offload: bool | None = None  # whether training state was kept in CPU memory
+    stack: Stack | None = None  # the kind of training software
+    packing: bool | None = None  # whether short examples were packed into sequences
+    micro_batch: Count | None = None  # sequences on a GPU at once
+    activation_checkpointing: bool | None = None  # whether activations were recomputed
 
 
 class Phase(WorkKeys, frozen=True):

@@ -10,6 +10,8 @@ from tfcost.config.values import Amount, Count, Positive, Section
 Method = Literal["pretrain", "full", "lora", "qlora"]
 Objective = Literal["next_token", "dpo", "distill", "grpo", "ppo", "generate"]
 Placement = Literal["colocated", "split", "async"]
+Precision = Literal["bf16", "fp16", "fp8", "fp32"]
+Stack = Literal["stock", "tuned"]
 
 MODEL_KEYS = ("model", "params", "active_params", "layers", "hidden")
 HELPER_KEYS = ("critic", "teacher", "reward_model")
@@ -19,8 +21,11 @@ STEP_KEYS = (
     *("oversampling", "reference", *HELPER_KEYS, "rollout"),
 )
 PACE_KEYS = ("step_time", "gpu_hours", "samples_per_second")  # each gives the time without a throughput
+# How the software is set up. A figure is scaled for those that slow its job, and gains nothing from the rest.
+SETUP_KEYS = ("precision", "offload", "stack", "packing", "micro_batch", "activation_checkpointing")
 NO_MODEL = "none"
 # What it means to leave these out. `measured_on` has to say so, or a key that is added later looks measured.
+SETUP_LEFT_OUT = {"precision": "bf16", "offload": "false"}  # the others' defaults are their slow ends
 _UNAIDED = {"oversampling": "1", "reward_model": NO_MODEL}
 _RL = _UNAIDED | {"rollout": {"placement": "colocated"}}
 WHEN_LEFT_OUT: dict[str | None, dict[str, Any]] = {

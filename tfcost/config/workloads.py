@@ -21,7 +21,18 @@ from tfcost.config.values import (
     Section,
     UnitCost,
 )
-from tfcost.config.work import MODEL_KEYS, PACE_KEYS, STEP_KEYS, WHEN_LEFT_OUT, WorkKeys
+from tfcost.config.work import (
+    MODEL_KEYS,
+    PACE_KEYS,
+    SETUP_KEYS,
+    SETUP_LEFT_OUT,
+    STEP_KEYS,
+    WHEN_LEFT_OUT,
+    JobKeys,
+    Precision,
+    Stack,
+    WorkKeys,
+)
 
 ExtraKind = Literal["data_preparation", "labelling", "evaluation", "other"]
 
@@ -67,8 +78,8 @@ class Workload(WorkKeys, frozen=True):
 
     pool: str | tuple[str, ...] = ()  # address patterns of the pools to run on
     gpus: Count | None = None  # GPUs for one run. Left out, it takes them all
-    precision: Literal["bf16", "fp16", "fp8", "fp32"] = "bf16"  # the number format
-    stack: Literal["stock", "tuned"] | None = None  # the kind of training software
+    precision: Precision = "bf16"  # the number format
+    stack: Stack | None = None  # the kind of training software
     # it sets memory and checkpoint size
     optimizer: Literal["adamw", "adamw_bf16", "adamw_8bit", "adafactor", "lion", "sgd"] = "adamw"
     lora_rank: Count = Count(16)  # the adapter's rank
@@ -195,6 +206,11 @@ class Workload(WorkKeys, frozen=True):
     def figures(self) -> list[Throughput]:
         return [given for key in FIGURE_KEYS if (given := getattr(self, key))]
 
+    def setup_unlike(self, other: JobKeys) -> dict[str, Any]:
+        """`other`'s keys for how the software is set up, where both state one and they differ."""
+        theirs = other.stated(SETUP_KEYS).items()
+        return {key: value for key, value in theirs if getattr(self, key) not in (None, value)}
+
     @property
     def time_is_measured(self) -> bool:
         """The user says what its given time was taken on."""
@@ -293,9 +309,9 @@ def job_keys(*layers: dict[str, Any]) -> dict[str, Any]:
     for layer in layers:
         if layer.keys() & _MODEL_KEYS:
             job = {key: value for key, value in job.items() if key not in _MODEL_KEYS}
-        keys = (*_MODEL_KEYS, "method", "seq_len", "objective", *STEP_KEYS)
+        keys = (*_MODEL_KEYS, "method", "seq_len", "objective", *STEP_KEYS, *SETUP_KEYS)
         job |= {key: layer[key] for key in (*keys, *["batch_size"] * ("step_time" in layer)) if key in layer}
-    implied = WHEN_LEFT_OUT.get(str(job.get("objective")), {})
+    implied = WHEN_LEFT_OUT.get(str(job.get("objective")), {}) | SETUP_LEFT_OUT
     return job | {key: value for key, value in implied.items() if key not in job}
 
 

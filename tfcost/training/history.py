@@ -3,6 +3,7 @@
 from msgspec.structs import asdict, replace
 
 from tfcost.config.campaign import MeasuredOn, Phase
+from tfcost.config.work import SETUP_KEYS
 from tfcost.config.workloads import FIGURE_KEYS, Workload
 from tfcost.training.allocation import PoolSet
 
@@ -44,6 +45,7 @@ def as_on_base(workload: Workload, base: Workload, gpu: str | None) -> Workload:
         active_params=named.active_params,
         method=said.method or base.method,
         seq_len=said.seq_len or base.seq_len,
+        **workload.setup_unlike(replace(said, **base.stated(SETUP_KEYS) | said.stated(SETUP_KEYS))),
     )
     figures = {key: getattr(base, key) for key in (*FIGURE_KEYS, "measured_gpus")}
     return replace(workload, measured_on=job, **figures)

@@ -34,7 +34,12 @@ def taken_on(workload: Workload, own: JobSpec, models: Models) -> JobSpec:
         other = shape_of(said, models)
         shape = shape if other and same_size(other, shape) else other
     seq_len = int(said.seq_len) if said.seq_len and workload.seq_len not in (None, said.seq_len) else None
-    return replace(own, shape=shape, method=said.method or own.method, seq_len=seq_len)
+    setup = {key: value for key, value in own.setup if getattr(said, key) is None} | workload.setup_unlike(
+        said
+    )
+    if setup.get("precision") == "fp32":  # the estimator lacks it, and any other is quicker
+        del setup["precision"]
+    return replace(own, shape=shape, method=said.method or own.method, seq_len=seq_len).with_setup(setup)
 
 
 def same_size(one: ModelShape, other: ModelShape) -> bool:

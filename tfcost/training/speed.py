@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 from functools import lru_cache
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -34,6 +35,10 @@ class JobSpec(Struct, frozen=True):
     gpus: int
     memory_gib: Decimal | None = None  # on each GPU of its instances; None for the card's usual size
     seq_len: int | None = None  # None for the workload's own
+    setup: tuple[tuple[str, Any], ...] = ()  # those of SETUP_KEYS that are not the workload's
+
+    def with_setup(self, setup: dict[str, Any]) -> "JobSpec":
+        return replace(self, setup=tuple(sorted(setup.items())))
 
     def on_gpus_of(self, other: "JobSpec") -> "JobSpec":
         return replace(self, device=other.device, memory_gib=other.memory_gib)
@@ -65,6 +70,8 @@ class Speed(Struct, frozen=True):
 def job_of(workload: Workload, subject: JobSpec) -> Job | None:
     """None where the estimator can't speak: an unknown GPU or model, or fp32."""
     device = find_device(subject.device)
+    if subject.setup:
+        workload = replace(workload, **dict(subject.setup))
     if not (device and subject.shape) or workload.precision == "fp32":
         return None
     if subject.memory_gib:
@@ -96,7 +103,8 @@ def speed_of(workload: Workload, subject: JobSpec, described: JobSpec, place: st
     given = _given(workload, subject, described, place)
     if given is None or (subject.shape and not described.shape):
         return _estimated(workload, subject, place)
-    figure, source, notes = given.figure, given.subject, [given.note] if given.note else []
+    figure, notes = given.figure, [given.note] if given.note else []
+    source = _without_gains(workload, given.subject, subject)
     efficiency, scaling = workload.scaling_efficiency, None
     if efficiency and subject.gpus > (workload.measured_gpus or 0):
         figure, source = figure.times(efficiency), replace(source, gpus=subject.gpus)
@@ -110,7 +118,7 @@ def speed_of(workload: Workload, subject: JobSpec, described: JobSpec, place: st
     ratio = _ratio(in_16_bits(workload) if same_work else workload, source, subject)
     if ratio is None:
         return as_given if same_work else None
-    origin = gpu_count(source.gpus) if same_work else _in_words(source, subject)
+    origin = gpu_count(source.gpus) if same_work else _in_words(source, subject, workload)
     notes.append(Text(f"{plain(figure.value)} on ", origin, f" × {plain(ratio, 3)}, the estimator's ratio"))
     return Speed(
         figure.times(ratio, SCALED_WITHIN if same_work else CARRIED_WITHIN),
@@ -122,18 +130,37 @@ def speed_of(workload: Workload, subject: JobSpec, described: JobSpec, place: st
     )
 
 
+def _without_gains(workload: Workload, source: JobSpec, target: JobSpec) -> JobSpec:
+    """`source`, set up as `target` wherever that is no slower. A key may only write down what always held."""
+    wanted = dict(target.setup)
+    for key in sorted({key for key, _ in {*source.setup} ^ {*target.setup}}):
+        others = {name: value for name, value in source.setup if name != key}
+        alike = source.with_setup(others | ({key: wanted[key]} if key in wanted else {}))
+        ratio = _ratio(workload if key == "precision" else in_16_bits(workload), source, alike)
+        source = alike if ratio is not None and ratio >= 1 else source
+    return source
+
+
+def as_typed(keys: dict[str, Any]) -> str:
+    words = (str(each).lower() if isinstance(each, bool) else str(each)[:200] for each in keys.values())
+    return ", ".join(f"{key}: {word}" for key, word in zip(keys, words, strict=True) if word != "None")
+
+
 def gpu_count(gpus: int) -> Text:
     """A count of GPUs, which would give a rate away beside a total."""
     return divisor(counted(gpus, "GPU"), f"{HIDDEN} GPUs")
 
 
-def _in_words(source: JobSpec, target: JobSpec) -> str:
+def _in_words(source: JobSpec, target: JobSpec, workload: Workload) -> str:
     """The job that a figure came from, by its GPU and by what else sets it apart."""
+    setup = {key: getattr(workload, key) for key, _ in target.setup} | dict(source.setup)
+    unlike = {key: value for key, value in setup.items() if (key, value) not in target.setup}
     words = [
         source.device,
         f"with {source.shape.name[:200]}" if source.shape and source.shape != target.shape else "",
         f"as `{source.method}`" if source.method != target.method else "",
         f"at {source.seq_len:,} tokens a sequence" if source.seq_len else "",
+        f"under `{as_typed(unlike)}`" if unlike else "",
     ]
     return " ".join(filter(None, words))
 

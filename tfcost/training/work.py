@@ -62,7 +62,8 @@ class Assignment(Struct, frozen=True):
         gpus = min(int(run.gpus or pools.usual_gpus), pools.most_gpus)
         seq_len = int(run.seq_len) if run.seq_len and run.seq_len != self.workload.seq_len else None
         shape = self.shape(run) or self.shape(self.workload)
-        return JobSpec(shape, run.method or "full", pools.device, gpus, self.memory_gib, seq_len)
+        job = JobSpec(shape, run.method or "full", pools.device, gpus, self.memory_gib, seq_len)
+        return job.with_setup(self.workload.setup_unlike(run)) if phase else job
 
 
 class Work(ABC):

@@ -15,7 +15,7 @@ from tfcost.config.campaign import Campaign, MeasuredOn, Phase
 from tfcost.config.load import convert
 from tfcost.config.ranges import figure_of
 from tfcost.config.throughput import Figure
-from tfcost.config.work import MODEL_KEYS, STEP_KEYS, WHEN_LEFT_OUT, JobKeys
+from tfcost.config.work import MODEL_KEYS, SETUP_KEYS, STEP_KEYS, WHEN_LEFT_OUT, JobKeys
 from tfcost.training.history import past_of
 from tfcost.training.measured import same_size
 from tfcost.training.model import ThroughputBasis
@@ -33,8 +33,8 @@ from tfcost.training.work import Assignment
 _STAND_IN_GPU = "H100"  # for a ratio between two jobs on one GPU that the estimator doesn't know
 _MUCH_LONGER = Decimal("1.5")
 _CANNOT_SCALE = (
-    "its `{}` was taken on another model, GPU or objective, and can't be scaled. Give a new one, or the "
-    "model's size as `params`."
+    "its `{}` was taken on another model, GPU, objective or precision, and can't be scaled. Give a new one, "
+    "or the model's size as `params`."
 )
 
 
@@ -141,6 +141,7 @@ def _as_measured(given: Assignment, run: Run) -> Run:
     # What the job left out, and the workload leaves out too, is no difference between them.
     implied = _implied(said.objective)
     keys = {key: each for key, each in keys.items() if getattr(workload, key) or each != implied.get(key)}
+    keys |= workload.setup_unlike(said)
     if said.params or said.model not in (None, workload.model):
         other = given.shape(said)
         if not (other and job.shape and same_size(other, job.shape)) and (job.shape or workload.model):
@@ -170,6 +171,7 @@ def _reading(own: Run, taken: Run) -> RunTime:
     if measured and typed.low == typed.high:
         typed = typed.times(ONE, MEASURED_WITHIN)
     as_given = RunTime(_hours(own, key, typed), "measured" if measured else "declared", None, taken, measured)
+    taken = _without_gains(own, taken)
     ratio = _ratio(own, taken)
     if ratio is None:
         return replace(as_given, doubt=_CANNOT_SCALE.format(key))
@@ -188,6 +190,17 @@ def _reading(own: Run, taken: Run) -> RunTime:
     return replace(as_given, hours=as_given.hours.times(scale, within), basis=basis, note=note)
 
 
+def _without_gains(own: Run, taken: Run) -> Run:
+    """`taken`, set up as `own` wherever that is no slower. A key may only write down what always held."""
+    for key in SETUP_KEYS:
+        was, now = getattr(taken.workload, key), getattr(own.workload, key)
+        if was != now:
+            alike = replace(taken, workload=replace(taken.workload, **{key: now}))
+            ratio = _ratio(alike, taken)
+            taken = alike if ratio is not None and ratio <= 1 else taken
+    return taken
+
+
 def _hours(run: Run, key: str, typed: Figure) -> Figure:
     workload = run.workload
     if key == "step_time":
@@ -199,7 +212,7 @@ def _hours(run: Run, key: str, typed: Figure) -> Figure:
 
 
 def _one_step(run: Run) -> tuple[object, ...]:
-    keys = run.workload.stated(("seq_len", "batch_size", *STEP_KEYS))
+    keys = run.workload.stated(("seq_len", "batch_size", *STEP_KEYS, *SETUP_KEYS))
     return replace(run.job, gpus=0), keys, run.rollout_device
 
 
@@ -217,6 +230,8 @@ def _ratio(own: Run, taken: Run) -> Decimal | None:
     if own.rollout_device and not find_device(own.rollout_device):
         runs = [replace(each, rollout_device=None) for each in runs]
     if own.workload.has_steps != taken.workload.has_steps:
+        return None
+    if own.workload.precision == "fp32" != taken.workload.precision:  # slower, by more than is modelled
         return None
     now, then = (each.modelled_seconds() for each in map(_with_lengths, runs, reversed(runs)))
     return now / then if now and then else None

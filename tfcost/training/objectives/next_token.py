@@ -1,6 +1,6 @@
 """Pretraining and supervised fine-tuning: so many tokens, at so many a second on each GPU."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Self
 
@@ -10,7 +10,7 @@ from tfcost.base import codes
 from tfcost.base.notices import Notice
 from tfcost.base.quantities import plain
 from tfcost.base.text import Text
-from tfcost.config.campaign import MeasuredOn, Phase
+from tfcost.config.campaign import Phase
 from tfcost.config.throughput import ANY_GPU
 from tfcost.config.workloads import Workload
 from tfcost.performance import memory
@@ -22,7 +22,7 @@ from tfcost.training.measured import held_to_base, speed_as_written
 from tfcost.training.model import MemoryFit, ThroughputUsed
 from tfcost.training.network import over_network
 from tfcost.training.scenario import by_factor, decimal
-from tfcost.training.speed import JobSpec, Speed, in_16_bits, job_of
+from tfcost.training.speed import JobSpec, Speed, as_typed, in_16_bits, job_of
 from tfcost.training.work import Assignment, Work
 
 
@@ -101,7 +101,7 @@ class NextToken(Work):
             yield Notice(codes.MODEL_UNKNOWN, message)
         jobs = (each.speed.outlived for each in (self, *phases) if isinstance(each, NextToken))
         for job in dict.fromkeys(filter(None, jobs)):
-            keys = ", ".join(f"{key}: {str(value)[:200]}" for key, value in _gpu_first(job) if value)
+            keys = as_typed({"gpu": job.gpu} | asdict(job))
             message = (
                 f"{name}: the job changes and its throughput doesn't, so the figure is taken as the old "
                 f"job's. Give a new one, or keep its origin with `measured_on: {{{keys}}}`."
@@ -150,7 +150,3 @@ class NextToken(Work):
             yield Notice(
                 codes.METHOD_ASSUMED, f"{name}: no `method` is given, so it is taken as a full fine-tune."
             )
-
-
-def _gpu_first(job: MeasuredOn) -> Iterable[tuple[str, object]]:
-    return ({"gpu": job.gpu} | asdict(job)).items()

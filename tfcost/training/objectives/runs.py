@@ -104,7 +104,7 @@ class Run(Struct, frozen=True):
 
 def run_of(given: Assignment, phase: Phase | None = None) -> Run:
     workload, pools = given.run(phase), given.rollout_pools
-    job, gpus = replace(given.job(phase), seq_len=None), given.rollout_gpus(workload)
+    job, gpus = replace(given.job(phase), seq_len=None, setup=()), given.rollout_gpus(workload)
     device = pools.device if pools and gpus and pools.device != job.device else None
     return Run(workload, job, other_models(given, workload), gpus, device)
 
