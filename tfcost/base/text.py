@@ -12,7 +12,8 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 _Value = TypeVar("_Value")
-_WITHOUT_TEXT = {Decimal, int, bool, type(None)}
+_Leaf = TypeVar("_Leaf")
+_LEAVES = {str, Decimal, int, bool, type(None)}
 HIDDEN = "(hidden)"
 PartKind = Literal["money", "rate", "share", "divisor", "name"]
 
@@ -109,19 +110,29 @@ def rewritten(text: str, rewrite: Callable[[Part], str | None]) -> str:
 
 
 def map_text(value: _Value, change: Callable[[str], str]) -> _Value:
-    """Structs, lists and dicts with `change` applied to each string but the keys. The original is kept."""
+    return map_leaves(value, str, change)
+
+
+def map_leaves(value: _Value, kind: type[_Leaf], change: Callable[[_Leaf], _Leaf]) -> _Value:
+    """Structs, lists and dicts with `change` applied to each `kind` but the keys. The original is kept."""
+    others = _LEAVES - {kind}
+    tuples: dict[int, tuple[Any, ...]] = {}  # by id, as like resources share theirs
 
     def walk(each: Any) -> Any:
-        if isinstance(each, str):
+        if isinstance(each, kind):
             return change(each)
         if isinstance(each, Struct):
             changed = {}
             for name, old in asdict(each).items():
-                if type(old) not in _WITHOUT_TEXT and (new := walk(old)) is not old:
+                if type(old) not in others and (new := walk(old)) is not old:
                     changed[name] = new
             return replace(each, **changed) if changed else each
-        if isinstance(each, (list, tuple)):
-            return type(each)(map(walk, each)) if each else each
+        if isinstance(each, tuple):
+            if id(each) not in tuples:
+                tuples[id(each)] = tuple(map(walk, each))
+            return tuples[id(each)]
+        if isinstance(each, list):
+            return list(map(walk, each)) if each else each
         return {key: walk(inner) for key, inner in each.items()} if isinstance(each, dict) else each
 
     changed: _Value = walk(value)
