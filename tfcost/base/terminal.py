@@ -4,6 +4,7 @@ import re
 
 # Controls, line separators, and the marks that reverse the direction of text.
 UNPRINTABLE = r"\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+_ORDINARY = bytes([ord("\n"), *range(0x20, 0x7F)]).replace(b"#", b"")
 
 
 def printable(text: str) -> str:
@@ -15,10 +16,13 @@ def printable(text: str) -> str:
 
 def printable_json(document: str) -> str:
     """Escaping these changes no value, and makes the document safe to print in a CI log."""
-    but_newlines = UNPRINTABLE.replace(r"\x00-\x1f", r"\x00-\x09\x0b-\x1f")
-    for pattern in (f"[{but_newlines}]", "#(?=#)"):  # apart, each is searched for many times as fast
-        document = re.sub(pattern, lambda found: f"\\u{ord(found[0]):04x}", document)
-    return document
+    # A pattern would take many times as long to pass over all the ordinary characters.
+    encoded = document.encode(errors="surrogatepass")
+    unusual = encoded.translate(None, _ORDINARY).decode(errors="surrogatepass")
+    for each in set(unusual):
+        if printable(each) != each:
+            document = document.replace(each, f"\\u{ord(each):04x}")
+    return re.sub("#(?=#)", r"\\u0023", document) if "#" in unusual else document
 
 
 def without_commands(output: str) -> str:
