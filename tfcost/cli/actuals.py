@@ -213,7 +213,7 @@ def _render(actuals: "Actuals", words: Sequence[Words], name: str, layout: Optio
         return json.lay_out(actuals)
     if name == "html":
         from tfcost.actuals.charts import forecast_gauge, spend_chart
-        from tfcost.render.formats import html
+        from tfcost.render.web.document import Masthead, lay_out
 
         charts = [*filter(None, [spend_chart(actuals)])]
         page = compose(actuals, None, words)
@@ -222,8 +222,6 @@ def _render(actuals: "Actuals", words: Sequence[Words], name: str, layout: Optio
         )
         dated = f"Billed up to {actuals.period.end}" if actuals.period else ""
         names = [each.name for each in actuals.workloads if each.in_estimate]
-        return html.lay_out(
-            page, html.Masthead("Real spend", names, dated, forecast_gauge(actuals)), layout, charts
-        )
+        return lay_out(page, Masthead("Real spend", names, dated, forecast_gauge(actuals)), layout, charts)
     page = compose(actuals, layout.rows, words)
     return markdown.lay_out(page) if name == "markdown" else text.lay_out(page, layout)

@@ -1,4 +1,4 @@
-"""Jinja2, for HTML and the first config. Text and Markdown do without it, to start sooner."""
+"""Jinja2, for the first config. Reports do without it, to start sooner."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -9,11 +9,10 @@ Filters = Mapping[str, Callable[..., Any]]
 
 
 def fill(name: str, filters: Filters, /, **values: Any) -> str:
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     environment = Environment(
         loader=FileSystemLoader(bundled.TEMPLATES),
-        autoescape=select_autoescape(("html.j2",), default_for_string=False),
         undefined=StrictUndefined,
         optimized=False,  # a template is filled once, so compiling it quickly counts for more
         trim_blocks=True,

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from tfcost.base import files
 from tfcost.base.errors import TfcostError
 from tfcost.base.quantities import rounded
-from tfcost.base.text import Part, Text, map_text, with_parts
+from tfcost.base.text import Part, Text, map_leaves, map_text, with_parts
 from tfcost.gate.model import Gate
 from tfcost.report.model import SCHEMA_VERSION, Report
 
@@ -22,9 +22,6 @@ MAX_REPORT_MIB = 1024
 DECIMAL_PLACES = 10
 MOST_DIGITS = 200  # on either side of the point
 _MAKE_IT = "Make it with `tfcost estimate plan.json --output report.json`."
-# In indented JSON, only a number ends a line with a digit. It follows a key, or is an item of a list.
-# A pattern that starts with fixed text is searched for ten times as fast.
-_FRACTIONS = [re.compile(rb"(%s)(-?\d+[.E][\dE+-]+)(?=,?\n)" % start) for start in (b'": ', rb"\n ++")]
 _SUM = re.compile(r"[+-]?[0-9]{1,200}(\.[0-9]{1,200})?")
 
 
@@ -43,11 +40,8 @@ def encode(value: object) -> str:
 
     if isinstance(value, Report):  # as the last key, this is full by the time it is written
         value = replace(value, text_parts=text_parts)
-    packed = msgspec.json.Encoder(decimal_format="number", enc_hook=builtin).encode(value)
-    indented = msgspec.json.format(packed)
-    for pattern in _FRACTIONS:
-        indented = pattern.sub(lambda found: found[1] + _short(found[2]), indented)
-    return indented.decode() + "\n"
+    encoder = msgspec.json.Encoder(decimal_format=lambda each: _number(str(each)), enc_hook=builtin)
+    return msgspec.json.format(encoder.encode(value)).decode() + "\n"
 
 
 def with_text_parts(report: Report) -> Report:
@@ -64,12 +58,20 @@ def with_text_parts(report: Report) -> Report:
 
 def as_saved(report: Report) -> Report:
     """With a saved report's precision, so that a figure on half a cent rounds the same way from either."""
-    return msgspec.json.decode(encode(report), type=Report)
+    return map_leaves(report, Decimal, lambda each: _figure(str(each)))
 
 
 @cache
-def _short(number: bytes) -> bytes:
-    return f"{rounded(Decimal(number.decode()), DECIMAL_PLACES).normalize():f}".encode()
+def _figure(exact: str) -> Decimal:
+    """It takes the digits, which are quicker to hash than a Decimal."""
+    if "." not in exact and "E" not in exact:
+        return Decimal(exact)
+    return Decimal(f"{rounded(Decimal(exact), DECIMAL_PLACES).normalize():f}")
+
+
+@cache
+def _number(exact: str) -> msgspec.Raw:
+    return msgspec.Raw(f"{_figure(exact):f}")
 
 
 def load_report(path: Path | str) -> Report:

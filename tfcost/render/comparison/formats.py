@@ -10,10 +10,10 @@ from tfcost.render.formats import json, markdown, text
 
 
 def _html(comparison: Comparison, options: Options) -> str:
-    from tfcost.render.formats import html
+    from tfcost.render.web.document import Masthead, lay_out
 
-    masthead = html.Masthead("Options compared", [], f"Rates as of {comparison.rates_as_of}")
-    return html.lay_out(compose(comparison, options.rows), masthead, options)
+    masthead = Masthead("Options compared", [], f"Rates as of {comparison.rates_as_of}")
+    return lay_out(compose(comparison, options.rows), masthead, options)
 
 
 FORMATS: dict[str, Callable[[Comparison, Options], str]] = {

@@ -1,15 +1,7 @@
 """One self-contained page, for the person who signs the budget. It runs no script and loads nothing."""
 
-from base64 import b64encode
-from collections.abc import Sequence
-from hashlib import sha256
-
-from markupsafe import Markup
-from msgspec import Struct
 from msgspec.structs import replace
 
-from tfcost.base import bundled
-from tfcost.base.terminal import printable, without_commands
 from tfcost.render import Options
 from tfcost.render.charts.bars import gauge, monthly_chart, sensitivity_chart, waterfall_chart
 from tfcost.render.charts.frontier import frontier_chart
@@ -17,30 +9,21 @@ from tfcost.render.charts.methods import methods_chart
 from tfcost.render.charts.model import Bar, Chart
 from tfcost.render.charts.spend import spend_chart
 from tfcost.render.comparison.break_evens import break_evens_section
-from tfcost.render.compose import MOST_LEADING, as_displayed, compose_in_dollars
-from tfcost.render.links import Links, code
+from tfcost.render.compose import as_displayed, compose_in_dollars
 from tfcost.render.page import Page
 from tfcost.render.sections.headline import lacks_a_cost
 from tfcost.render.sections.itemized import itemized
-from tfcost.render.templating import Filters, fill
-from tfcost.render.words import sentence
+from tfcost.render.web.document import Masthead, lay_out
 from tfcost.report.folding import fold
 from tfcost.report.model import Report
-from tfcost.report.saved import as_saved, with_text_parts
+from tfcost.report.saved import as_saved
 
 EXTENSIONS = (".html", ".htm")
 DETAIL = ("bill_items", "charts")
 
 
-class Masthead(Struct, frozen=True):
-    title: str
-    names: list[str]  # of the workloads
-    dated: str
-    gauge: list[Bar] = []  # under the leading figure
-
-
 def render(report: Report, options: Options) -> str:
-    report = with_text_parts(as_saved(report))
+    report = as_saved(report)
     charts = _charts(report)
     page = _page(report, charts)
     masthead = Masthead(
@@ -50,36 +33,6 @@ def render(report: Report, options: Options) -> str:
         _gauge(report) if page.lead and page.lead.kind == "total" else [],
     )
     return lay_out(page, masthead, options, charts)
-
-
-def lay_out(page: Page, masthead: Masthead, options: Options, charts: Sequence[Chart] = ()) -> str:
-    """The words of the `charts` are the first of the page's details."""
-    # Nothing is cut: what is past the limit is folded away, where a link or a search still finds it.
-    most_leading = None if options.rows is None else min(options.rows, MOST_LEADING)
-    drawn = [None] * len(page.leading) + [*charts] + [None] * len(page.details)
-    sections, brief = [*page.leading, *page.details], len(page.leading) + len(charts)
-    limits = [most_leading] * brief + [options.rows] * (len(sections) - brief)
-    links = Links(sections)
-    style = (bundled.TEMPLATES / "report.css").read_text(encoding="utf-8")
-    filters: Filters = {
-        "text": links.text,
-        "label": links.label,
-        "name": links.name,
-        "fact_label": links.fact_label,
-        "code": code,
-        "sentence": sentence,
-        "printable": printable,
-    }
-    html = fill(
-        "report.html.j2",
-        filters,
-        page=page,
-        masthead=masthead,
-        parts=list(zip(sections, drawn, limits, strict=False)),
-        style=Markup(style),
-        style_hash=b64encode(sha256(style.encode()).digest()).decode(),
-    )
-    return without_commands(html)
 
 
 def _gauge(report: Report) -> list[Bar]:

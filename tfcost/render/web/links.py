@@ -1,16 +1,14 @@
 """Text as HTML, with each figure, name and source leading to the place that explains it."""
 
 import re
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 
-from markupsafe import Markup, escape
-
-from tfcost.base.terminal import printable
 from tfcost.render.page import Code, Fact, Row, Section
+from tfcost.render.web.elements import Html, element, fragment
 
 _CODE = re.compile(r"(?<!`)`([^`]+)`(?!`)")
-_DATE = re.compile(r"(?<=, )\d{4}-\d\d-\d\d")
+_DATE = re.compile(r"(?<=, )(\d{4}-\d\d-\d\d)")
 # The kind of section that explains a fact or a bar, where that isn't its own kind.
 _EXPLAINED_BY = {
     "total": "bill",
@@ -45,44 +43,46 @@ class Links:
         if section.kind == "bill":
             self._kinds |= {row.kind: f"{anchor}-{n}" for n, row in rows}
         elif section.kind == "resources":
-            self._names |= {printable(row.cells[0]): f"{anchor}-{n}" for n, row in rows}
+            self._names |= {row.cells[0]: f"{anchor}-{n}" for n, row in rows}
         elif section.workload:
-            self._names[printable(section.workload)] = anchor
+            self._names[section.workload] = anchor
         elif section.kind == "sources":
             cited = enumerate(section.notes, start=1)
-            self._sources = {printable(each.address): f"{anchor}-n{n}" for n, each in cited if each.address}
+            self._sources = {each.address: f"{anchor}-n{n}" for n, each in cited if each.address}
 
-    def label(self, row: Row) -> Markup:
-        return _linked(escape(printable(row.cells[0])), self._kinds, _EXPLAINED_BY.get(row.kind, row.kind))
+    def label(self, row: Row) -> Html:
+        return _linked(row.cells[0], self._kinds.get(_EXPLAINED_BY.get(row.kind, row.kind)))
 
-    def fact_label(self, fact: Fact) -> Markup:
-        if fact.workload and (workload := printable(fact.workload)) in self._names:
-            return _linked(escape(fact.label), self._names, workload)
+    def fact_label(self, fact: Fact) -> Html:
+        if fact.workload in self._names:
+            return _linked(fact.label, self._names[fact.workload])
         return self.label(Row([fact.label], kind=fact.kind or ""))
 
-    def name(self, text: str) -> Markup:
-        return _linked(code(text), self._names, printable(text))
+    def name(self, text: str) -> Html:
+        return _linked(element("code", text), self._names.get(text))
 
-    def text(self, text: str) -> Markup:
+    def text(self, text: str) -> Html:
         if isinstance(text, Code):
             return self.name(text)
-        pieces = _CODE.split(printable(text))
-        return Markup().join(self.name(each) if n % 2 else self._prose(each) for n, each in enumerate(pieces))
+        if "`" not in text:
+            return self._prose(text)
+        return _alternating(_CODE.split(text), self._prose, self.name)
 
-    def _with_sources(self, text: str) -> Markup:
-        pieces = enumerate(self._cited.split(text))
-        shown = (_linked(escape(each), self._sources, each) if n % 2 else _dated(each) for n, each in pieces)
-        return Markup().join(shown)
+    def _with_sources(self, text: str) -> Html:
+        return _alternating(self._cited.split(text), _dated, lambda name: _linked(name, self._sources[name]))
 
 
-def _dated(text: str) -> Markup:
+def _dated(text: str) -> Html:
     """So that a date isn't broken over two lines."""
-    return Markup(_DATE.sub(lambda found: f'<span class="date">{found[0]}</span>', str(escape(text))))
+    return _alternating(_DATE.split(text), fragment, partial(element, "span", class_="date"))
 
 
-def code(text: str) -> Markup:
-    return Markup("<code>{}</code>").format(printable(text))
+def _alternating(pieces: list[str], between: Callable[[str], Html], found: Callable[[str], Html]) -> Html:
+    """`pieces` are from a split on a pattern with one group."""
+    if len(pieces) == 1:
+        return between(pieces[0])
+    return fragment(*[found(each) if n % 2 else between(each) for n, each in enumerate(pieces)])
 
 
-def _linked(shown: Markup, targets: Mapping[str, str], key: str) -> Markup:
-    return Markup('<a href="#{}">{}</a>').format(targets[key], shown) if key in targets else shown
+def _linked(shown: str, target: str | None) -> Html:
+    return element("a", shown, href=f"#{target}") if target else fragment(shown)
