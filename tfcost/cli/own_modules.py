@@ -6,9 +6,14 @@ import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import MAGIC_NUMBER
-from types import CodeType
+from types import CodeType, ModuleType
 
 _CACHED = f".{sys.implementation.cache_tag}.pyc"
+
+
+class _Module(ModuleType):
+    # `from x import y` asks x for a `__path__`, and Python 3.11's own modules word an error to say no.
+    __getattribute__ = object.__getattribute__
 
 
 class OwnModules(SourceFileLoader):
@@ -23,7 +28,10 @@ class OwnModules(SourceFileLoader):
         stem = name.rpartition(".")[2]
         package = f"{path[0]}{os.sep}{stem}"
         for folder, file in ((path[0], stem), (package, "__init__")):
-            source, cached = f"{folder}{os.sep}{file}.py", f"{folder}{os.sep}__pycache__{os.sep}{file}{_CACHED}"
+            source, cached = (
+                f"{folder}{os.sep}{file}.py",
+                f"{folder}{os.sep}__pycache__{os.sep}{file}{_CACHED}",
+            )
             try:
                 status = os.stat(source)  # noqa: PTH116
                 with open(cached, "rb", buffering=0) as stream:  # noqa: PTH123
@@ -39,6 +47,9 @@ class OwnModules(SourceFileLoader):
                 spec.submodule_search_locations = [package] if folder is package else None
                 return spec
         return None
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return _Module(spec.name)
 
     def get_code(self, fullname: str) -> CodeType:
         code: CodeType = marshal.loads(vars(self).pop("_bytecode"))  # kept, it would only take up memory

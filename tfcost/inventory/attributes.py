@@ -12,7 +12,6 @@ LARGEST_SIZE = 10**12
 SENSITIVE = "(sensitive)"  # among the names in `guessed`: a value that was read is sensitive
 # Whatever these turn out to be, an instance costs no more than on demand, which is the default.
 _NO_DEARER_IF_SET = ("capacity_type", "instance_market_options", "market_type", "spot_options")
-_ABSENT: Any = object()
 
 
 class Unresolved(Exception):
@@ -54,10 +53,10 @@ class Block:
         """The value as it stands, unchecked, or an Unknown that says where it comes from."""
         if self.values is None:
             return None
-        value, resource = self.values.get(name, _ABSENT), self.resource
-        if value is _ABSENT:
-            return resource.explain((*self.path, name))
-        if value is not None and resource.may_hold_secrets and self._is_sensitive(name, value):
+        if name not in self.values:
+            return self.resource.explain((*self.path, name))
+        value = self.values[name]
+        if self.resource.may_hold_secrets and value is not None and self._is_sensitive(name, value):
             self.guessed.add(SENSITIVE)
         return value
 
@@ -170,11 +169,14 @@ class Block:
         # Some providers have objects for lists of one. aws never does, so there an object is garbled.
         if isinstance(value, dict) and not resource.type.startswith("aws_"):
             return [Block(self.resource, self.declared, value, path, self.guessed)]
-        if isinstance(value, list) and all(isinstance(each, dict) for each in value):
-            return [
-                Block(self.resource, self.declared, each, (*path, n), self.guessed)
+        if isinstance(value, list):
+            found = [
+                Block(resource, self.declared, each, (*path, n), self.guessed)
                 for n, each in enumerate(value)
+                if isinstance(each, dict)
             ]
+            if len(found) == len(value):
+                return found
         if computed and self._is_only_computed(value, path, is_unrecorded):
             return []
         if recovered := self.blocks_from_source(name):

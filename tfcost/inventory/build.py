@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -48,17 +49,17 @@ def build_inventory(stacks: Sequence[Stack], config: Config, catalog: Catalog, t
         _add_stack(inventory, stack, config, settings, catalog, today)
     if config.pools:
         _add_declared_pools(inventory, config, clouds)
-    items = (*inventory.before, *inventory.after)
-    parts = [part for item in items for part in item.parts]
+    items = [item for item in (*inventory.before, *inventory.after) if item.parts]
+    parts = list(chain.from_iterable([item.parts for item in items]))
     if Reservation in map(type, parts):
         from tfcost.inventory.reservations import fill_reservations
 
         inventory.before = fill_reservations(inventory.before, clouds)
         inventory.after = fill_reservations(inventory.after, clouds)
-    own = {item.region for item in items if item.region and item.parts}
+    own = {item.region for item in items if item.region}
     inventory.regions = own | set(map(clouds.parent_region, own))
     inventory.notices += (Notice(codes.SETTING_UNUSED, message) for message in settings.unused())
-    if any(type(part) is Pool and part.candidates[1:] for part in parts):
+    if [part for part in parts if type(part) is Pool and part.candidates[1:]]:
         catalog.load_all_regions()  # one of several candidates may need another region's rate
     return inventory
 
@@ -90,20 +91,20 @@ def _add_stack(
         stack, [change.after for change in stack.changes if change.after], catalog, today, before
     )
     catalog.use(after.cloud)
-    ignored = Patterns(config.ignore)
+    ignored, region = Patterns(config.ignore), config.region
     for change in stack.changes:
         resource = change.after or change.before
         if resource is None or resource.address in stack.counted_elsewhere:
             continue
-        address = after.full_address(resource)
         # The config names a key as it is, which the report may have to mask.
         written = f"{stack.name}:{resource.address}" if stack.name else resource.address
-        own = settings.watched(written if written == address or settings.has(written) else address)
+        address, own = after.full_address(resource) if stack.secrets else written, NO_SETTINGS
+        if config.resources:
+            own = settings.watched(written if written == address or settings.has(written) else address)
         if config.ignore and (ignored.match(address) or ignored.match(written)):
             inventory.ignored.append(address)
             continue
         inventory.changes[address] = change
-        region = config.region
         lookups, item = after.lookups, None
         if change.after:
             item = _item(address, change.after, after, own, region, change.action in ("create", "replace"))
@@ -216,11 +217,14 @@ def _item(
 
 def _read(reader: Reader, reading: ReaderContext) -> tuple[Part, ...]:
     parts: list[Part] = []
-    with reading:
+    try:
         parts.extend(reader.read(reading))
+    except Unresolved as error:
+        reading.gaps.append(error.gap)
     if isinstance(reading.resource.values.get("count"), Unknown) and (reading.gaps or _stands(parts)):
         parts = _uncounted(reading, parts)
-    parts += dict.fromkeys(reading.gaps)
+    if reading.gaps:
+        parts += dict.fromkeys(reading.gaps)
     if reading.guessed and (guessed := ", ".join(sorted(reading.guessed - _NOT_GUESSES))):
         owner = reading.cloud.words.cloud
         message = f"The plan doesn't show whether it sets {guessed}, so {owner}'s defaults are taken."

@@ -23,7 +23,7 @@ class ReaderContext:
     ) -> None:
         self.resource, self.side, self.settings, self.region = resource, side, settings, region
         self.guessed: set[str] = set()
-        self.root = self.open(resource)
+        self.root = Block(resource, settings.attributes, resource.values, (), self.guessed)
         self.gaps: list[UnpricedReason] = []
         self.cloud = side.catalog.clouds.of_type(resource.type) or side.cloud
 

@@ -60,8 +60,9 @@ def _was_searched_for(found: Found) -> bool:
 
 def _ungarbled(found: Found, path: str) -> Found:
     """Stray bytes may be in comments and in a log's other lines, but in no name."""
-    addresses = (each.address for change in found.stack.changes if (each := change.after or change.before))
-    if garbled := min((each for each in addresses if STRAY in each), default=None):
+    addresses = [each.address for change in found.stack.changes if (each := change.after or change.before)]
+    if STRAY in "".join(addresses):
+        garbled = min(each for each in addresses if STRAY in each)
         raise not_utf8(f"{label(path)}, at {without_secrets(garbled, found.stack.secrets)[:120]}")
     return found
 

@@ -130,7 +130,7 @@ class Resource:
     None or absent. Readers whose input says more about a missing value override `explain`.
     """
 
-    __slots__ = ("_region", "_values", "address", "key", "may_hold_secrets", "module", "provider", "type")
+    __slots__ = ("_region", "address", "key", "may_hold_secrets", "module", "provider", "type", "values")
 
     def __init__(
         self,
@@ -149,12 +149,8 @@ class Resource:
         self.key = key
         self.provider = provider or type.partition("_")[0]
         self.may_hold_secrets = True  # False spares asking `is_sensitive` about each value
-        self._values = values
+        self.values = values  # may be shared with its copies, so it is never changed
         self._region = provider_region
-
-    @property
-    def values(self) -> dict[str, Any]:
-        return self._values
 
     def explain(self, path: AttributePath) -> Unknown | None:
         """Why `values` has no entry at `path`: None if it is unset."""

@@ -20,10 +20,10 @@ def most_gpus(state: PricedState, *, reserved: bool = True) -> Decimal:
 
     A declared number is the resource's whole, so it only tops that up.
     """
-    held = [(pool.address, pool.gpus_max) for pool in state.pools]
+    held = [(pool.address, pool.gpus_max) for pool in state.pools if pool.gpus_max]
     held += [(each.address, each.empty_gpus) for each in state.reservations if reserved]
     declared = {item.address: item.declared_gpus for item in state.items if item.declared_gpus}
     for address, gpus in held if declared else ():
         if address in declared:
             declared[address] = max(ZERO, declared[address] - gpus)
-    return sum((gpus for _, gpus in held), sum(declared.values(), ZERO))
+    return sum([gpus for _, gpus in held], sum(declared.values(), ZERO))

@@ -115,11 +115,11 @@ class PricedPool(Struct, frozen=True, gc=False):
 
     @property
     def is_prepaid(self) -> bool:
-        return self.market == "capacity_block"
+        return self.pool.market == "capacity_block"
 
     @property
     def bills_when_empty(self) -> bool:
-        return self.market in ("reserved", "capacity_block")
+        return self.pool.market in ("reserved", "capacity_block")
 
 
 class PricedReservation(Struct, frozen=True):

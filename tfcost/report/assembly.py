@@ -18,7 +18,7 @@ from tfcost.gate.measure import in_words
 from tfcost.gate.model import Gate
 from tfcost.inputs import Inputs
 from tfcost.plan.addresses import without_keys
-from tfcost.pricing.model import PricedState
+from tfcost.pricing.model import Component, PricedState
 from tfcost.pricing.rates import RateBook
 from tfcost.report.infrastructure import infrastructure
 from tfcost.report.model import CatalogUsed, CloudWords, Display, Infrastructure, Report
@@ -191,9 +191,9 @@ def _catalog_used(
     inputs: Inputs, held: Infrastructure, bill: TrainingBill, savings: Sequence[Saving]
 ) -> CatalogUsed:
     catalog = inputs.catalog
-    used = {(line.layer, line.source) for row in held.resources for line in row.components}
-    used |= {(line.layer, line.source) for row in held.resources for line in row.components_before}
-    used |= {(line.layer, line.source) for pool in held.pools for line in pool.at_max}
+    sheets = [row.components + row.components_before for row in held.resources]
+    lines = set[Component]().union(*sheets, *[pool.at_max for pool in held.pools])
+    used = {(line.layer, line.source) for line in lines}
     cited = [source for _, source in used] + [
         each.source for each in (bill.total.usage if bill.total else ())
     ]

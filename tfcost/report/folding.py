@@ -101,7 +101,7 @@ def rest(folded: list[Folded]) -> Rest:
 
 
 def status_counts(infrastructure: Infrastructure) -> Counter[str]:
-    return Counter(row.status for row in infrastructure.resources)
+    return Counter([row.status for row in infrastructure.resources])
 
 
 def elastic_pools(infrastructure: Infrastructure) -> list[PoolRow]:

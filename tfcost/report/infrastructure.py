@@ -88,7 +88,7 @@ def _prepaid_monthly(state: PricedState) -> Decimal:
         (
             each.rate.price * each.pool.running * HOURS_PER_MONTH
             for each in state.pools
-            if each.market == "capacity_block" and each.rate and each.pool.job_hours is None
+            if each.pool.market == "capacity_block" and each.rate and each.pool.job_hours is None
             if each.pool.reservation not in bought
         ),
         ZERO,

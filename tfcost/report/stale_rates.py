@@ -1,8 +1,10 @@
 """Warns of old rates, where they could change the verdict or a share of the cost worth knowing."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
+from itertools import chain
 
 from tfcost.base import codes
 from tfcost.base.notices import Notice
@@ -18,10 +20,9 @@ _LIST_DRIFT = Decimal("0.1")  # how far an old list price may have moved
 
 def stale_notices(after: PricedState, gate: Gate, as_of: str, today: date) -> Iterator[Notice]:
     """List prices seldom move, so an old one matters only near a limit. Market and typed rates do move."""
-    dates = {line.as_of for item in after.items for line in item.components}
-    old_dates = {day for day in dates if day and is_stale(day, today)}
-    old = [line for item in after.items for line in item.components if line.as_of in old_dates]
-    old = [line for line in old if line.monthly or line.one_time]
+    copies = Counter(chain.from_iterable([item.components for item in after.items]))
+    old_dates = {day for day in {line.as_of for line in copies} if day and is_stale(day, today)}
+    old = [line for line in copies if line.as_of in old_dates and (line.monthly or line.one_time)]
     typed = [line for line in old if line.layer.startswith("file ")]
     # A refresh changes nothing that a file of the user's prices.
     own = ", ".join(sorted({line.layer for line in typed}))
@@ -35,8 +36,8 @@ def stale_notices(after: PricedState, gate: Gate, as_of: str, today: date) -> It
         message = f"The catalog is from {as_of}, over {STALE_AFTER_DAYS} days ago."
         yield Notice(codes.STALE_RATES, f"{message} {advice}")
     elif old:
-        cost = sum(line.monthly + line.one_time for line in old)
-        moving = sum(line.monthly + line.one_time for line in typed) + _old_market_cost(after, old_dates)
+        cost, moving = (sum((e.monthly + e.one_time) * copies[e] for e in lines) for lines in (old, typed))
+        moving += _old_market_cost(after, old_dates)
         drift = _LIST_DRIFT * cost / whole
         is_near = any(
             each.unit == "usd" and each.known and abs(each.limit - each.known) < abs(each.known) * drift
@@ -50,6 +51,6 @@ def stale_notices(after: PricedState, gate: Gate, as_of: str, today: date) -> It
 
 
 def _old_market_cost(after: PricedState, old_dates: set[str]) -> Decimal:
-    spot = [(each.rate, each.monthly) for each in after.pools if each.market == "spot"]
+    spot = [(each.rate, each.monthly) for each in after.pools if each.pool.market == "spot"]
     blocks = [(each.rate, each.fee or ZERO) for each in after.reservations if each.bought_now]
     return sum((cost for rate, cost in spot + blocks if rate and rate.as_of in old_dates), ZERO)

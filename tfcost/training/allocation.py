@@ -123,7 +123,7 @@ def _pool_set(device: str, region: str | None, members: list[CapacitySlice]) -> 
     alike: dict[tuple[object, ...], list[CapacitySlice]] = defaultdict(list)
     for each in members:
         pool = each.pool
-        kind = (pool.pool.instance_type, pool.market, pool.rate and pool.rate.price, pool.devices_each)
+        kind = (pool.pool.instance_type, pool.pool.market, pool.rate and pool.rate.price, pool.devices_each)
         alike[kind, pool.attached_hourly, each.paid, each.running, each.spare].append(each)
     merged = [
         replace(same[0], instances=sum(e.instances for e in same), held=sum((e.held for e in same), ZERO))

@@ -84,38 +84,38 @@ def read_fleet(state: PricedState, *, autoscaled: bool) -> Fleet:
     }
     pools = [pool for pool in state.pools if pool.device and pool.devices_each]
     # A group split over markets or a reservation is one group: it autoscales only if all of it is at zero.
-    running: Counter[tuple[str, str | None]] = Counter()
-    for pool in pools:
-        running[pool.address, pool.pool.instance_type] += pool.pool.running
+    running = {(pool.address, pool.pool.instance_type) for pool in pools if pool.pool.running}
 
     standing = [IdleBill(each, exactly(each.monthly / HOURS_PER_MONTH), ZERO) for each in reservations]
     tranches: list[CapacitySlice] = []
     for pool in pools:
-        count = pool.pool.running
-        if pool.pool.job_hours is not None:  # a job bills only the time that it runs
+        own = pool.pool
+        count = own.running
+        if own.job_hours is not None:  # a job bills only the time that it runs
             tranches += [CapacitySlice(pool, count, paid=False, running=False, spare=False)] if count else []
             continue
-        scales = autoscaled or not running[pool.address, pool.pool.instance_type]
-        floor = min(pool.pool.min or 0, count) if scales else count
+        scales = autoscaled or not (count or (pool.address, own.instance_type) in running)
+        floor = min(own.min or 0, count) if scales else count
         committed = count if pool.bills_when_empty else floor
         # With no ceiling, a run takes what is there, or one instance, unless it asks for more.
-        is_open = pool.pool.max is None and pool.pool.count is not None
-        growth = int(not count) if is_open else max(0, (pool.pool.max or 0) - count)
-        covered = min(growth, empty_slots.get(pool.pool.reservation, 0))
-        if covered:
-            empty_slots[pool.pool.reservation] -= covered
-        parts = (
+        is_open = own.max is None and own.count is not None
+        growth = int(not count) if is_open else max(0, (own.max or 0) - count)
+        if covered := growth and min(growth, empty_slots.get(own.reservation, 0)):
+            empty_slots[own.reservation] -= covered
+        for instances, paid, is_running, spare in (
             (floor, True, True, False),
             (count - floor, committed == count, False, False),
             (covered, True, False, not scales),
             (growth - covered, False, False, not scales),
             (_NO_CEILING * is_open, False, False, True),
-        )
-        tranches += [CapacitySlice(pool, *part) for part in parts if part[0]]
-        price = instance_price(pool).times((pool.pool.monthly_hours or HOURS_PER_MONTH) / HOURS_PER_MONTH)
-        hourly = NOTHING if pool.pool.reservation in blocks else plus(NOTHING, price, committed)
-        instances = price.value * (0 if pool.is_prepaid else count)
-        rest = pool.monthly_on_demand / HOURS_PER_MONTH - instances - pool.attached_hourly * (count - floor)
+        ):
+            if instances:
+                tranches.append(CapacitySlice(pool, instances, paid, is_running, spare))
+        price = instance_price(pool)
+        price = price.times(own.monthly_hours / HOURS_PER_MONTH) if own.monthly_hours else price
+        hourly = NOTHING if own.reservation in blocks else plus(NOTHING, price, committed)
+        billed = price.value * (0 if pool.is_prepaid else count)
+        rest = pool.monthly_on_demand / HOURS_PER_MONTH - billed - pool.attached_hourly * (count - floor)
         standing.append(IdleBill(pool, hourly, rest))
 
     others = state.monthly_on_demand - sum(each.holder.monthly_on_demand for each in standing)

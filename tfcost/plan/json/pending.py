@@ -3,7 +3,7 @@
 Ids prove little, as a module's input mixes them with everything else. Carriers hold what they are given.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -27,16 +27,20 @@ class Pending:
     def __init__(
         self,
         configuration: Configuration,
-        resources: Iterable[Resource],
+        resources: Sequence[Resource],
         relevant: Sequence[tuple[str, AttributePath]],
     ) -> None:
         self._configuration, self._relevant = configuration, relevant
-        self._by_address = {each.address: each for each in resources}
+        self._resources = resources
         self._carriers = {
-            address: each
-            for address, each in self._by_address.items()
+            each.address: each
+            for each in resources
             if each.type in _CARRIERS and each.hides_blocks((_CARRIERS[each.type],))
         }
+
+    @cached_property
+    def _by_address(self) -> dict[str, Resource]:
+        return {each.address: each for each in self._resources}
 
     def is_carried(self, unknown: Unknown) -> bool:
         return bool(self._carriers) and any(source in self._carriers for source in unknown.sources)

@@ -1,12 +1,12 @@
-"""A resource in `terraform show -json`. Its values are decoded only if something asks for them."""
+"""A resource in `terraform show -json`. Its marks are decoded only if something asks for them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import Raw
+from msgspec import Raw, Struct
 
 from tfcost.base.notices import Notice
 from tfcost.plan.addresses import split_key
@@ -40,6 +40,16 @@ _UNRECORDED = Unknown(lost=True, maybe_unset=True)
 _SET = Unknown(lost=True)
 
 
+class Entry(Struct, gc=False, kw_only=True):
+    """What a plan's changes and a state's resources have in common."""
+
+    address: str
+    type: str
+    mode: str = "managed"
+    index: str | int | None = None
+    provider_name: str = ""
+
+
 class Origins:
     """What a plan, and the HCL beside it, record about where values come from. Each part loads on need."""
 
@@ -56,6 +66,7 @@ class Origins:
         self.relevant: list[tuple[str, AttributePath]] = []  # as in Pending
         self.notices: list[Notice] = []
         self._read_configuration = read_configuration
+        self.decode = lru_cache(maxsize=256)(self._decode)  # copies often have the same text
         self.source = HclSource(
             source, self.notices, ReadOptions(clouds), self._waiting, lambda: self.configuration.variables
         )
@@ -79,9 +90,9 @@ class Origins:
     def references(self) -> References:
         return References(self.configuration, self.resources)
 
-    def decode(self, raw: Raw) -> Any:
+    def _decode(self, text: bytes) -> Any:
         try:
-            return msgspec.json.decode(raw)
+            return msgspec.json.decode(text)
         except (msgspec.MsgspecError, RecursionError, UnicodeDecodeError) as error:
             raise damaged(self.name, error) from None
 
@@ -92,25 +103,25 @@ class JsonResource(Resource):
     `sensitive` has the marks of both sides, since a change that drops a mark doesn't make the value public.
     """
 
-    __slots__ = ("_declared", "_marks", "_origins", "_raw", "_sensitive", "_unknown")
-    _declared: Declaration | None
-    _marks: list[Any] | None
+    __slots__ = ("_declared", "_marks", "_origins", "_sensitive", "_unknown")
 
-    def bind(
-        self, origins: Origins, values: Raw, sensitive: tuple[Raw, ...], unknown: Raw | None
-    ) -> "JsonResource":
+    def __init__(
+        self,
+        origins: Origins,
+        entry: Entry,
+        module: str,
+        values: Raw,
+        sensitive: tuple[Raw, ...],
+        unknown: Raw | None = None,
+    ) -> None:
+        decoded = origins.decode(bytes(values))
+        self.address, self.type, self.module, self.key = entry.address, entry.type, module, entry.index
+        self.provider = entry.provider_name.rpartition("/")[2] or entry.type.partition("_")[0]
+        self.values = decoded if isinstance(decoded, dict) else {}
+        self.may_hold_secrets = b"true" in b"".join(sensitive) or bool(origins.secrets)
         self._origins, self._sensitive, self._unknown = origins, sensitive, unknown
-        self._raw: Raw | None = values
-        self._declared = self._marks = None
-        return self
-
-    @property
-    def values(self) -> dict[str, Any]:
-        if self._raw is not None:
-            decoded = self._origins.decode(self._raw)
-            self._values, self._raw = decoded if isinstance(decoded, dict) else {}, None
-            self.may_hold_secrets = bool(self._origins.secrets) or b"true" in b"".join(self._sensitive)
-        return self._values
+        self._declared: Declaration | None = None
+        self._marks: list[Any] | None = None
 
     def _declaration(self) -> Declaration | None:
         self._declared = self._declared or self._origins.configuration.declaration(self.address)
@@ -216,11 +227,11 @@ class JsonResource(Resource):
         return self._origins.references.handed_to(self.module) if self.module else None
 
     def hides_blocks(self, path: AttributePath) -> bool:
-        return self._unknown is not None and _is_marked(self._origins.decode(self._unknown), path)
+        return self._unknown is not None and _is_marked(self._origins.decode(bytes(self._unknown)), path)
 
     def is_sensitive(self, path: AttributePath) -> bool:
         if self._marks is None:  # few resources have any, so few are decoded
-            self._marks = [self._origins.decode(raw) for raw in self._sensitive if b"true" in bytes(raw)]
+            self._marks = [self._origins.decode(e) for e in map(bytes, self._sensitive) if b"true" in e]
         if self._marks and any(_is_marked_in_any_order(tree, path) for tree in self._marks):
             return True
         secrets = self._origins.secrets

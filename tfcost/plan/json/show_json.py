@@ -14,7 +14,7 @@ from tfcost.base.notices import Notice
 from tfcost.plan.addresses import deposed
 from tfcost.plan.faults import DEFERRED, ERRORED, check_count, damaged, empty_state
 from tfcost.plan.json.configuration import Configuration, Recorded
-from tfcost.plan.json.resource import NULL, JsonResource, Origins
+from tfcost.plan.json.resource import NULL, Entry, JsonResource, Origins
 from tfcost.plan.model import Action, Change, KnownClouds, Resource, Stack
 from tfcost.plan.secrets import Secrets, secrets_of, without_secrets
 
@@ -34,15 +34,7 @@ class NotShowJson(Exception):
     """The input is JSON of some other kind."""
 
 
-class _Instance(Struct, gc=False, kw_only=True):
-    address: str
-    type: str
-    mode: str = "managed"
-    index: str | int | None = None
-    provider_name: str = ""
-
-
-class _Stored(_Instance, kw_only=True):
+class _Stored(Entry, kw_only=True):
     values: Raw = NULL
     sensitive_values: Raw = NULL
     deposed_key: str = ""
@@ -71,12 +63,8 @@ class _Diff(Struct, gc=False):
     after_sensitive: Raw = NULL
     importing: Raw = NULL
 
-    @property
-    def sensitive(self) -> tuple[Raw, Raw]:
-        return self.before_sensitive, self.after_sensitive
 
-
-class _Planned(_Instance, kw_only=True):
+class _Planned(Entry, kw_only=True):
     change: _Diff
     module_address: str = ""
     previous_address: str | None = None
@@ -140,12 +128,12 @@ def read_document(data: bytes, name: str, source: Path | None, clouds: KnownClou
         if entry.mode == "managed":
             stack.changes += _changes(entry, origins)
         elif entry.mode == "data" and entry.change.after != NULL:
-            stack.data.append(_after(entry, origins))
+            stack.data.append(_side(entry, origins, entry.change.after, entry.change.after_unknown))
     planned_count = len(stack.changes)
     _add_untouched(stack, stored, planned, origins)
     origins.resources = [change.after for change in stack.changes if change.after] + stack.data
     if document.relevant_attributes:
-        stack.used = frozenset(each.resource for each in document.relevant_attributes)
+        stack.used = frozenset([each.resource for each in document.relevant_attributes])
         origins.relevant = [(each.resource, each.attribute or ()) for each in document.relevant_attributes]
     _add_caveats(stack, document, origins, has_untouched=len(stack.changes) > planned_count)
     return stack
@@ -209,40 +197,31 @@ def _stored(module: _Module) -> Iterator[tuple[str, _Stored]]:
         pending += reversed(module.child_modules)
 
 
-def _resource(entry: _Instance, module: str, deposed_key: str) -> JsonResource:
-    address = deposed(entry.address, deposed_key) if deposed_key else entry.address
-    provider = entry.provider_name.rpartition("/")[2]
-    return JsonResource(address, entry.type, {}, module=module, key=entry.index, provider=provider)
-
-
-def _before(entry: _Planned, origins: Origins, deposed_key: str = "") -> Resource:
-    resource = _resource(entry, entry.module_address, deposed_key or entry.deposed)
-    return resource.bind(origins, entry.change.before, entry.change.sensitive, None)
-
-
-def _after(entry: _Planned, origins: Origins) -> Resource:
-    diff = entry.change
-    resource = _resource(entry, entry.module_address, entry.deposed)
-    return resource.bind(origins, diff.after, diff.sensitive, diff.after_unknown)
+def _side(entry: _Planned, origins: Origins, values: Raw, unknown: Raw | None = None) -> Resource:
+    marks = entry.change.before_sensitive, entry.change.after_sensitive
+    resource = JsonResource(origins, entry, entry.module_address, values, marks, unknown)
+    if entry.deposed:
+        resource.address = deposed(entry.address, entry.deposed)
+    return resource
 
 
 def _changes(entry: _Planned, origins: Origins) -> list[Change]:
     """What is forgotten leaves the state but goes on running, so it stays on both sides."""
-    actions = entry.change.actions
-    if actions in (("create", "forget"), ("forget", "create")):
-        old = _before(entry, origins, "and forgotten")
-        return [Change("forget", old, old), Change("create", None, _after(entry, origins))]
-    if (action := _ACTIONS.get(actions)) is None:
-        raise damaged(
-            origins.name, msgspec.ValidationError("a resource has an action that tfcost doesn't know")
-        )
-    before = None if action == "create" else _before(entry, origins)
-    if action == "forget" or (action == "no-op" and entry.change.before == entry.change.after):
+    diff = entry.change
+    if (action := _ACTIONS.get(diff.actions)) is None:
+        if sorted(diff.actions) != ["create", "forget"]:
+            fault = msgspec.ValidationError("a resource has an action that tfcost doesn't know")
+            raise damaged(origins.name, fault)
+        old, new = _side(entry, origins, diff.before), _side(entry, origins, diff.after, diff.after_unknown)
+        old.address = deposed(entry.address, "and forgotten")
+        return [Change("forget", old, old), Change("create", None, new)]
+    before = None if action == "create" else _side(entry, origins, diff.before)
+    if action == "forget" or (action == "no-op" and diff.before == diff.after):
         after = before
     else:
-        after = None if action == "delete" else _after(entry, origins)
+        after = None if action == "delete" else _side(entry, origins, diff.after, diff.after_unknown)
     moved_from = entry.previous_address and without_secrets(entry.previous_address, origins.secrets)
-    return [Change(action, before, after, moved_from, entry.change.importing != NULL)]
+    return [Change(action, before, after, moved_from, diff.importing != NULL)]
 
 
 def _add_untouched(
@@ -254,8 +233,8 @@ def _add_untouched(
     covered = {(entry.address, entry.deposed) for entry in planned}
     for module, entry in stored:
         if (entry.address, entry.deposed_key) not in covered:
-            resource = _resource(entry, module, entry.deposed_key)
-            resource.bind(origins, entry.values, (entry.sensitive_values,), None)
+            resource = JsonResource(origins, entry, module, entry.values, (entry.sensitive_values,))
+            resource.address = deposed(entry.address, entry.deposed_key)
             if entry.mode == "managed":
                 stack.changes.append(Change("no-op", resource, resource))
             else:

@@ -13,7 +13,7 @@ from tfcost.render.page import Fact
 from tfcost.render.sections import certainty
 from tfcost.render.sections.job import job_fact
 from tfcost.render.words import joined, likely, seconds, signed_dollars
-from tfcost.report.model import Report
+from tfcost.report.model import Report, ResourceRow
 from tfcost.training.model import Timeline, Total, WorkloadCost
 
 VERDICTS = {
@@ -132,7 +132,11 @@ def _idle(total: Total) -> Iterator[Fact]:
 
 
 def unpriced_count(report: Report) -> int:
-    return sum(bool(row.unpriced) and row.action != "delete" for row in report.infrastructure.resources)
+    return len(_unpriced(report))
+
+
+def _unpriced(report: Report) -> list[ResourceRow]:
+    return [row for row in report.infrastructure.resources if row.unpriced and row.action != "delete"]
 
 
 def lacks_a_cost(report: Report) -> bool:
@@ -143,7 +147,7 @@ def lacks_a_cost(report: Report) -> bool:
 def lacks_monthly(report: Report) -> bool:
     """Whether something is unpriced, or was not even read."""
     is_unread = any(each.code in _UNREAD for each in report.warnings)
-    return is_unread or any(row.lacks_monthly for row in report.infrastructure.resources)
+    return is_unread or any(row.lacks_monthly for row in _unpriced(report))
 
 
 def _total(report: Report, total: Total) -> Fact:
@@ -224,12 +228,7 @@ def _monthly(report: Report) -> Iterator[Fact]:
         most = most + divisor(f" ({counted(after.gpus_max, 'GPU')})", "")
     if most and before.monthly_max and rounded(change.monthly_max) != rounded(change.monthly):
         most = Text(most, ", from ", dollars(before.monthly_max))
-    is_open = any(
-        "monthly_max" in gap.figures
-        for row in held.resources
-        if row.action != "delete"
-        for gap in row.unpriced
-    )
+    is_open = any("monthly_max" in gap.figures for row in _unpriced(report) for gap in row.unpriced)
     most = most and Text(f"{'at least ' * is_open}", most)
     floor = "at least " if lacks_monthly(report) or any(each.kind == "text" for each in held.stacks) else ""
     high = after.monthly_high and Text("it may be up to ", dollars(after.monthly_high))

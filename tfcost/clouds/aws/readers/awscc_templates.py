@@ -23,9 +23,9 @@ class AwsccTemplate(Resource):
         written = original.value_from_source((_DATA,)) if may_wait else None
         self.is_guessed = may_wait and not isinstance(written, dict)
         if isinstance(data, dict) or isinstance(written, dict):
-            self._values = self._block(data if isinstance(data, dict) else {}, written)
+            self.values = self._block(data if isinstance(data, dict) else {}, written)
         else:
-            self._values = dict.fromkeys(("instance_type", "block_device_mappings"), Unknown(lost=True))
+            self.values = dict.fromkeys(("instance_type", "block_device_mappings"), Unknown(lost=True))
 
     def _block(self, planned: dict[str, Any], written: Any) -> dict[str, Any]:
         written = written if isinstance(written, dict) else {}
