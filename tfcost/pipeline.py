@@ -1,6 +1,7 @@
 """The whole flow, from a Request to a Report. Every command and the library go through it."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -13,10 +14,8 @@ from tfcost.catalog.layers import open_catalog
 from tfcost.clouds import CLOUDS
 from tfcost.config.budget import Budget
 from tfcost.gate.accepted import accepted_addresses
-from tfcost.gate.alternatives import Doubts, doubts_from_alternatives, with_doubts
 from tfcost.gate.model import Gate
-from tfcost.gate.unknowns import find_unknowns
-from tfcost.gate.verdict import judge
+from tfcost.gate.unknowns import Unknowns, find_unknowns
 from tfcost.inputs import Inputs, load_inputs
 from tfcost.plan.model import Stack
 from tfcost.pricing.model import PricedState
@@ -32,6 +31,7 @@ from tfcost.training.model import TrainingBill
 if TYPE_CHECKING:
     from tfcost.advice.compare.comparison import Comparison
     from tfcost.advice.compare.flags import Asked
+    from tfcost.gate.alternatives import Trial
 
 __all__ = ["CLOUDS", "Costing", "build_report", "compare", "load_inputs", "price", "regions_used", "run"]
 
@@ -54,7 +54,7 @@ def run(request: Request) -> Report:
     costing = price(inputs, request.detail)
     if request.live:
         costing = price(_with_live_rates(costing), request.detail)
-    report = build_report(costing, with_savings=not request.is_trial, doubts=_unchosen(costing, request))
+    report = build_report(costing, with_savings=not request.is_trial, trial=partial(_tried_with, request))
     return _with_extras(report, costing, request)
 
 
@@ -69,15 +69,14 @@ def price(inputs: Inputs, detail: Collection[str] = ()) -> Costing:
     return Costing(inputs, rates, before, after, bill)
 
 
-def build_report(costing: Costing, *, with_savings: bool = True, doubts: Doubts | None = None) -> Report:
+def build_report(costing: Costing, *, with_savings: bool = True, trial: "Trial | None" = None) -> Report:
     """Judges the budget, looks for advice, and puts it all together."""
     inputs, rates, bill = costing.inputs, costing.rates, costing.bill
     before, after, old = costing.before, costing.after, inputs.before_config
     config, inventory, models = inputs.config, inputs.inventory, inputs.models
     accepted = accepted_addresses(config.accept_unpriced, inventory, after)
     unknowns = find_unknowns(inputs.stacks, inventory, before, after, accepted)
-    gate = judge(config.budget, before, after, bill, unknowns)
-    gate = with_doubts(gate, doubts) if doubts else gate
+    gate = Gate("none", []) if config.budget == Budget() else _judged(costing, unknowns, trial)
     baseline = Baseline(config, inventory, before, after, rates, models, bill, gate, unknowns, old)
     savings = find_savings(baseline) if with_savings else []
     notes = sanity_notes(config, after, rates, models, bill)
@@ -103,16 +102,22 @@ def regions_used(request: Request) -> list[str]:
     return sorted(load_inputs(replace(request, head=head, is_trial=True)).inventory.regions)
 
 
-def _unchosen(costing: Costing, request: Request) -> Doubts:
-    """The limits that a variable file would break, where a stack has some and none was chosen."""
-
-    def trial(stacks: list[Stack]) -> tuple[PricedState, PricedState, Gate]:
-        tried = price(load_inputs(replace(request, stacks=stacks, is_trial=True)))
-        return tried.before, tried.after, build_report(tried, with_savings=False).gate
+def _judged(costing: Costing, unknowns: Unknowns, trial: "Trial | None") -> Gate:
+    """With `trial`, also under each variable file of a stack for which none was chosen."""
+    from tfcost.gate.verdict import judge
 
     inputs = costing.inputs
-    has_limits = inputs.config.budget != Budget()
-    return doubts_from_alternatives(inputs.stacks, trial) if has_limits else {}
+    gate = judge(inputs.config.budget, costing.before, costing.after, costing.bill, unknowns)
+    if not (trial and any(stack.alternatives for stack in inputs.stacks)):
+        return gate
+    from tfcost.gate.alternatives import doubts_from_alternatives, with_doubts
+
+    return with_doubts(gate, doubts_from_alternatives(inputs.stacks, trial))
+
+
+def _tried_with(request: Request, stacks: list[Stack]) -> tuple[PricedState, PricedState, Gate]:
+    tried = price(load_inputs(replace(request, stacks=stacks, is_trial=True)))
+    return tried.before, tried.after, build_report(tried, with_savings=False).gate
 
 
 def _with_live_rates(costing: Costing) -> Inputs:

@@ -7,7 +7,8 @@ from decimal import Decimal
 import pytest
 
 from tfcost.inventory.model import Limit
-from tfcost.pricing.fill import fullest, worth_of
+from tfcost.pricing.fill import worth_of
+from tfcost.pricing.knapsack import fullest
 
 
 def fits(counts, takes, amounts):

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from tests.pricing.small import AWAY, BIG, HOME, SMALL, item, one, priced
-from tfcost.clouds.aws.readers.launch_templates import AUTO_MODE_FEE
+from tfcost.clouds.aws.readers.instance_settings import AUTO_MODE_FEE
 from tfcost.inventory.model import Charge, Declared, Pool, Reservation, UnpricedReason, Usage
 from tfcost.pricing.devices import device_count, most_gpus
 

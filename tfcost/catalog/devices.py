@@ -58,6 +58,8 @@ def device_names() -> list[str]:
 
 @lru_cache(maxsize=256)
 def find_device(name: str) -> Device | None:
+    if exact := next((each for each in _devices() if each.name == name), None):
+        return exact
     known, spelling = _by_spelling(), _spelling(name[:100])
     with_own_memory = (d for d in _devices() if spelling == f"{_spelling(d.name)}{d.memory_gib:.0f}")
     return known.get(spelling) or next(with_own_memory, None)

@@ -37,9 +37,9 @@ class InputCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         typed = list(args)
         left = super().parse_args(ctx, args)
-        _, _, order = self.make_parser(ctx).parse_args(typed)
-        values = {name: iter(ctx.params.get(name) or ()) for name in ("var", "var_files")}
-        if not ctx.resilient_parsing:
+        if ctx.params.get("var_files") and not ctx.resilient_parsing:
+            _, _, order = self.make_parser(ctx).parse_args(typed)
+            values = {name: iter(ctx.params.get(name) or ()) for name in ("var", "var_files")}
             joined = tuple(next(values[each.name]) for each in order if each.name in values)
             ctx.params |= {"var": joined, "var_files": ()}
         return left

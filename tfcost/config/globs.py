@@ -5,8 +5,6 @@ from collections.abc import Collection, Iterator
 from fnmatch import translate
 from functools import cache
 
-_STEP = re.compile(r"[.\[]|\Z")
-
 
 def matches(pattern: str, address: str) -> bool:
     """A pattern names a resource, all its instances, or a module and all inside it, in any stack or one."""
@@ -21,7 +19,7 @@ def _names(address: str) -> tuple[str, ...]:
 
 def _plain_names(address: str) -> Iterator[str]:
     """Each pattern with no wildcard that matches the address."""
-    return (name[: end.start()] for name in _names(address) for end in _STEP.finditer(name))
+    return (name[: end.start()] for name in _names(address) for end in re.finditer(r"[.\[]|\Z", name))
 
 
 class Patterns:

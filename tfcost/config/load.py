@@ -10,7 +10,7 @@ import msgspec
 
 from tfcost.base import files
 from tfcost.base.errors import TfcostError
-from tfcost.config.document import Document, KeyPath, dotted, leaves, parse_yaml
+from tfcost.config.document import Document, KeyPath, dotted, leaves
 from tfcost.config.model import VERSION, Config
 from tfcost.config.values import Ratio, grouped_by
 from tfcost.config.workloads import keep_measured_jobs, mark_declared
@@ -44,7 +44,7 @@ def read_document(path: Path | None) -> Document:
 
 
 def parse_document(text: str, name: str) -> Document:
-    document = parse_yaml(text, name)
+    document = _parse_yaml(text, name)
     if not isinstance(document.data, dict | None):
         raise TfcostError("is not a tfcost config", fix="It must hold keys such as `budget:`.", place=name)
     document.data = document.data or {}
@@ -53,6 +53,12 @@ def parse_document(text: str, name: str) -> Document:
             if files.STRAY in f"{path}{value}":
                 raise files.not_utf8(document.place(path))
     return document
+
+
+def _parse_yaml(text: str, name: str) -> Document:
+    from tfcost.config.yaml_text import parse_yaml
+
+    return parse_yaml(text, name)
 
 
 def from_mapping(mapping: Mapping[str, Any]) -> Document:
@@ -82,7 +88,9 @@ def parse_setting(text: str) -> Override:
     if path[0] == "workloads" and len(path) > 1 and isinstance(path[1], str) and path[1] != EVERY:
         path = ("workloads", EVERY, *path[1:])
     flag = f"--set {key}"
-    given = parse_yaml(typed, flag) if typed[:1] in ("[", "{") else Document(typed, {}, [] if typed else [()])
+    given = (
+        _parse_yaml(typed, flag) if typed[:1] in ("[", "{") else Document(typed, {}, [] if typed else [()])
+    )
     if path[0] == "budget" and given.blanks:
         fix = "Check the variable that should hold it. To lift a limit, set it to null."
         raise TfcostError("is blank, which would be no limit", fix=fix, place=flag)
@@ -97,9 +105,10 @@ def load(document: Document, overrides: Iterable[Override] = ()) -> Config:
         blanks = [path for path in blanks if path[: len(override.path)] != override.path]
     filled = keep_measured_jobs(in_file, document.data.get("workloads"))
     _check_version(document)
-    try:
-        config = convert(document.data, Config)
-    except msgspec.ValidationError:
+    try:  # key by key, since msgspec first studies every type that it may meet
+        kinds = Config.__annotations__
+        config = Config(**{key: convert(value, kinds[key]) for key, value in document.data.items()})
+    except (msgspec.ValidationError, KeyError, ValueError):
         from tfcost.config.faults import first_fault
 
         raise first_fault(document, Config, convert) from None

@@ -12,6 +12,7 @@ from tfcost.config.budget import Limits
 from tfcost.config.globs import matches
 from tfcost.gate.measure import Measure
 from tfcost.gate.unknowns import Unknowns
+from tfcost.inventory.model import machine_type
 from tfcost.pricing.devices import most_gpus
 from tfcost.pricing.model import PricedState
 
@@ -86,11 +87,6 @@ def _of_change(measure: Measure, unknowns: Unknowns) -> Measure:
         return Measure(measure.name, measure.label, measure.unit, measure.limit, None, unknowns.looks_new)
     # What isn't known isn't a saving.
     return replace(measure, known=None) if measure.doubt and (measure.known or ZERO) < 0 else measure
-
-
-def machine_type(name: str) -> str:
-    """Less any attached GPUs, which follow a plus sign."""
-    return name.partition("+")[0]
 
 
 def _instance_types(state: PricedState) -> set[tuple[str, str]]:

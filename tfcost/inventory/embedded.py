@@ -3,7 +3,7 @@
 from typing import Any
 
 from tfcost.base.errors import TfcostError
-from tfcost.config.document import parse_yaml_stream
+from tfcost.config.yaml_text import parse_yaml_stream
 from tfcost.inventory.attributes import Block
 from tfcost.inventory.reader import ReaderContext
 from tfcost.plan.model import AttributePath, Resource

@@ -206,5 +206,10 @@ class Item(Struct, frozen=True, gc=False):
     cloud: str | None = None  # None for what no cloud bills
 
 
+def machine_type(name: str) -> str:
+    """Less any attached GPUs, which follow a plus sign."""
+    return name.partition("+")[0]
+
+
 def joined(*assumptions: str | None) -> str | None:
     return join("; ", assumptions) if any(assumptions) else None

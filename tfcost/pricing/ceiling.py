@@ -1,4 +1,4 @@
-"""The most that a pool allows: the dearest way to fill its limits, and the most GPUs."""
+"""The most that a pool's limits allow: the dearest way to fill them, and the most GPUs."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -8,17 +8,14 @@ from msgspec.structs import replace
 from tfcost.base.quantities import ONE, ZERO
 from tfcost.inventory.model import Limit, Pool
 from tfcost.pricing.candidates import Offer
-from tfcost.pricing.fill import Fill, Takes, fullest, worth_of
+from tfcost.pricing.fill import Fill, worth_of
+from tfcost.pricing.knapsack import Takes, fullest
 
 
 def at_ceiling(
     pool: Pool, offers: Sequence[Offer], worths: Sequence[Decimal], *, is_cost: bool
 ) -> Fill | None:
     """`worths` are of one instance of each offer. None where nothing limits them."""
-    if not pool.limits:
-        if pool.max is None:
-            return None if any(worths) else Fill({})
-        return _all_of_one(worths, max(pool.max, pool.running))
     takes = [each.candidate.takes for each in offers]
     limits = [
         replace(each, amount=max(ZERO, each.amount - (each.billed_apart if is_cost else each.counted_apart)))
@@ -68,7 +65,3 @@ def at_present_size(pool: Pool, offers: Sequence[Offer], worths: Sequence[Decima
     if not any(limit.rounds_up for limit in now):  # its size is a number of instances
         now, takes = [*now, Limit(Decimal(pool.running))], [(*each, ONE) for each in takes]
     return max(worths[0] * pool.running, worth_of(fullest(worths, takes, now) or Fill({}), worths))
-
-
-def _all_of_one(worths: Sequence[Decimal], count: int) -> Fill:
-    return Fill({max(range(len(worths)), key=worths.__getitem__): count})

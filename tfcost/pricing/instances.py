@@ -19,8 +19,7 @@ from tfcost.pricing.candidates import (
     no_rate,
     offers_of,
 )
-from tfcost.pricing.ceiling import at_ceiling, at_present_size
-from tfcost.pricing.fill import Fill, worth_of
+from tfcost.pricing.fill import Fill, at_max, worth_of
 from tfcost.pricing.line_items import LineItems
 from tfcost.pricing.model import Launch, PricedPool, Quote
 from tfcost.pricing.reservations import PREPAID, share_of_fee
@@ -57,6 +56,8 @@ def price_pool(sheet: LineItems, pool: Pool, blocks: Mapping[str, Reservation]) 
         most = sum(dearest.counts.values())
         sheet.extra_at_max += sheet.doubt_of(first.candidate.attached) * (most - running)
     if not pool.is_ordered:
+        from tfcost.pricing.ceiling import at_present_size
+
         sheet.choice_doubt += at_present_size(pool, offers, costs) - monthly
     launches = (
         Launch(offers[place].candidate.instance_type, count, offers[place].rate, costs[place] * count)
@@ -158,8 +159,8 @@ def _ceilings(
 ) -> tuple[Fill, Decimal]:
     """The dearest mix, and the most GPUs. Where one has no ceiling, it is what runs now, beside a gap."""
     gpus = [each.gpus for each in offers]
-    dearest = at_ceiling(pool, offers, costs, is_cost=True)
-    most = at_ceiling(pool, offers, gpus, is_cost=False) if any(gpus) else Fill({})
+    dearest = _at_ceiling(pool, offers, costs, is_cost=True)
+    most = _at_ceiling(pool, offers, gpus, is_cost=False) if any(gpus) else Fill({})
     open_ended: tuple[Figure, ...] = tuple(
         figure for figure, fill in zip(CEILING, (dearest, most), strict=True) if fill is None
     )
@@ -169,6 +170,14 @@ def _ceilings(
         _unknown_hardware(sheet, hidden)
     now = Fill({0: pool.running})
     return dearest or now, worth_of(most or now, gpus)
+
+
+def _at_ceiling(pool: Pool, offers: list[Offer], worths: list[Decimal], *, is_cost: bool) -> Fill | None:
+    if not pool.limits:
+        return at_max(pool, worths)
+    from tfcost.pricing.ceiling import at_ceiling
+
+    return at_ceiling(pool, offers, worths, is_cost=is_cost)
 
 
 def _unknown_hardware(sheet: LineItems, offer: Offer) -> None:

@@ -9,9 +9,8 @@ from msgspec.structs import replace
 from tfcost.base.quantities import HOURS_PER_MONTH, ZERO
 from tfcost.gate.accepted import fingerprint
 from tfcost.gate.changed import changed_among
-from tfcost.gate.infrastructure import machine_type
 from tfcost.inventory.build import Inventory
-from tfcost.inventory.model import UnpricedReason
+from tfcost.inventory.model import UnpricedReason, machine_type
 from tfcost.plan.addresses import without_keys
 from tfcost.plan.model import Change, Stack
 from tfcost.pricing.devices import device_count, devices_in, most_gpus

@@ -20,8 +20,6 @@ from tfcost.training.summary import timeline_of
 
 def set_up_before(config: Config, state: PricedState, after: Setup, models: Models) -> Setup | None:
     """None when there was nothing to compare with."""
-    if not (state.items or state.pools):
-        return None
     rates = after.rates if config.rates == after.config.rates else RateBook(after.rates.catalog, config.rates)
     try:
         setup = place_workloads(

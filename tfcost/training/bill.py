@@ -12,7 +12,6 @@ from tfcost.config.work import JobKeys
 from tfcost.config.workloads import Workload
 from tfcost.pricing.model import PricedState
 from tfcost.pricing.rates import RateBook
-from tfcost.training.before import compare, set_up_before
 from tfcost.training.describe import describe, describe_unplaced
 from tfcost.training.evaluate import WorkloadRun, evaluate
 from tfcost.training.fleet import read_fleet
@@ -87,7 +86,12 @@ def training_bill(
     stranded = _stranded(config, before, after)
     setup = place_workloads(config, after, rates, models, stranded=stranded)
     outcome = evaluate(setup)
-    earlier = set_up_before(before_config or written, before, setup, models)
+    earlier = compared = None
+    if before.items or before.pools:
+        from tfcost.training.before import compare, set_up_before
+
+        earlier = set_up_before(before_config or written, before, setup, models)
+        compared = compare(earlier, setup, outcome) if earlier else None
     devices_before = {each.name: each.pools.device for each in earlier.placed} if earlier else {}
 
     report = _Report()
@@ -106,7 +110,7 @@ def training_bill(
     bill = TrainingBill(
         report.workloads,
         total,
-        compare(earlier, setup, outcome) if earlier else None,
+        compared,
         [*report.notices, *bill_warnings(setup, outcome, total)],
         [*report.assumptions, *bill_assumptions(setup, total)],
         report.blockers,

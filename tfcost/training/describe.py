@@ -27,9 +27,8 @@ from tfcost.training.placement import Models, Placed, Setup, Step, Unplaced, sha
 from tfcost.training.presets import phases_of
 from tfcost.training.scenario import CENTRAL, decimal
 from tfcost.training.speed import JobSpec, job_of
-from tfcost.training.storage.lifecycle import FOREVER, stays
-from tfcost.training.storage.stores import Store
-from tfcost.training.storage.usage import bucket_meter
+from tfcost.training.storage.meters import bucket_meter
+from tfcost.training.storage.terms import FOREVER
 from tfcost.training.work import Work
 
 
@@ -170,6 +169,8 @@ def _checkpoints(setup: Setup, placed: Placed, run: StepRun) -> CheckpointCost:
     saved, store, step = placed.workload.checkpoints, placed.stores.checkpoints, run.step
     if not (saved and run.saves):
         return CheckpointCost()
+    from tfcost.training.storage.lifecycle import stays
+
     kept, each = saved.keep.of(run.saves), int(step.checkpoint_bytes or 0)
     # A versioned bucket that never expires old versions holds the deleted ones too.
     stored = (
@@ -187,16 +188,11 @@ def _checkpoints(setup: Setup, placed: Placed, run: StepRun) -> CheckpointCost:
         bucket=store.address if store else None,
         file_system=placed.stores.volume_address,
     )
-    if store is None:
+    if store is None or step.checkpoint_bytes is None:
         return cost
-    monthly = None if step.checkpoint_bytes is None else _monthly(setup, store, cost.bytes_per_run)
-    return replace(cost, monthly_per_run=monthly)
-
-
-def _monthly(setup: Setup, store: Store, size_bytes: int) -> Decimal | None:
     tier = stays(store.cloud.storage(), replace(store.bucket, rules=()))[0].tier
     quote = bucket_meter("", store, f"{tier}_storage").quote(setup.rates)
-    return quote.cost(size_bytes / BYTES_PER_GIB) if quote else None
+    return replace(cost, monthly_per_run=quote.cost(cost.bytes_per_run / BYTES_PER_GIB) if quote else None)
 
 
 def _reliability(setup: Setup, run: StepRun) -> Reliability:

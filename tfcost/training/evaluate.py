@@ -16,7 +16,7 @@ from tfcost.training.model import Basis, Line, UsageCost
 from tfcost.training.placement import Placed, Setup, Step
 from tfcost.training.scenario import CENTRAL, OVERHEAD, Scenario, at, by_factor, by_step
 from tfcost.training.storage import checkpoints
-from tfcost.training.storage.usage import CheckpointBatch, Meter, Metered, StorageUse
+from tfcost.training.storage.meters import CheckpointBatch, Meter, Metered
 from tfcost.training.waves import repeated
 
 
@@ -287,6 +287,8 @@ def _with_usage(
     stores, data = placed.stores, placed.workload.dataset
     if not (stores.checkpoints or stores.dataset or stores.export or stores.share_across_zones):
         return WorkloadRun(placed, steps, busy_hours, [])
+    from tfcost.training.storage.usage import StorageUse
+
     usage = StorageUse(stores, hours)
     batches = [batch for step in steps for batch in batches_of(placed, step)]
     usage.use_volume("Checkpoints", sum((batch.gib for batch in batches), ZERO))

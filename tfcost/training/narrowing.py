@@ -1,7 +1,5 @@
 """How each uncertain input is settled."""
 
-from shlex import quote
-
 from tfcost.training.model import DriverName, Narrowing
 from tfcost.training.placement import Placed, Setup
 from tfcost.training.work import LOGGED_OBJECTIVES
@@ -35,6 +33,8 @@ def narrowing(setup: Setup, name: DriverName, label: str) -> Narrowing:
             f"Time a short run of {placed.name} on these GPUs, and give one `{run.pace_key or 'step_time'}`."
         )
         return Narrowing(name, label, how)
+    from shlex import quote
+
     length = "for longer" if work.basis == "measured" else "for some twenty steps"
     command = f"tfcost calibrate LOG --gpus N --gpu {quote(work.job.device)} --write"
     if len(setup.workloads) > 1 and placed.workload.name:

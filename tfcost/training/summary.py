@@ -19,7 +19,7 @@ from tfcost.training.evaluate import Outcome, basis_of
 from tfcost.training.extras import extras_hourly
 from tfcost.training.model import Line, Timeline, Total, UsageCost
 from tfcost.training.placement import Setup
-from tfcost.training.storage.usage import monthly_cost
+from tfcost.training.storage.meters import monthly_cost
 from tfcost.training.uncertainty import Spread, spread_of
 
 _NOT_COUNTED = "not counted: the cluster is shared"

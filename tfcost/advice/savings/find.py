@@ -15,7 +15,6 @@ from tfcost.advice.what_if import Group, Result, WhatIf, still_owed, timeline_fo
 from tfcost.base.quantities import HOURS_PER_DAY, ONE, ZERO
 from tfcost.config.budget import Budget
 from tfcost.gate.changed import changed_among
-from tfcost.gate.verdict import judge
 from tfcost.pricing.state import price_state
 from tfcost.training.bill import training_bill
 
@@ -116,6 +115,8 @@ def _may_pass(case: Baseline, saving: Saving, result: Result) -> bool:
 
 
 def _passes(case: Baseline, what_if: WhatIf, proposal: Proposal, result: Result) -> bool:
+    from tfcost.gate.verdict import judge
+
     config = result.setup.config
     # What a budget buys, the range and the campaign before the plan are slow, and seldom judged.
     bill = training_bill(

@@ -7,7 +7,8 @@ from typing import Any
 from tfcost.base import files
 from tfcost.base.errors import TfcostError
 from tfcost.base.quantities import parse_number
-from tfcost.config.document import Document, parse_yaml
+from tfcost.config.document import Document
+from tfcost.config.yaml_text import parse_yaml
 
 MAX_MIB = 1
 

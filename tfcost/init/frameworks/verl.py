@@ -5,7 +5,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from tfcost.base import files
-from tfcost.config.document import parse_yaml
+from tfcost.config.yaml_text import parse_yaml
 from tfcost.init.frameworks.overrides import parse_overrides
 from tfcost.init.frameworks.settings import MAX_MIB, TrainerSettings
 from tfcost.init.workload import Drafted, add_model

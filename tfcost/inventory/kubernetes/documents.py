@@ -4,7 +4,7 @@ import re
 import textwrap
 from typing import Any
 
-from tfcost.config.document import MAX_DEPTH, MAX_VALUES
+from tfcost.config.yaml_text import MAX_DEPTH, MAX_VALUES
 from tfcost.inventory.embedded import MAX_YAML_CHARACTERS
 from tfcost.plan.model import PLACEHOLDER, PartlyKnown, Unknown
 

@@ -11,7 +11,7 @@ from tfcost.base.text import Text
 from tfcost.training.evaluate import WorkloadRun
 from tfcost.training.model import WorkloadCost
 from tfcost.training.storage.checkpoints import STALL_IN_DEFAULT_OVERHEAD
-from tfcost.training.storage.usage import BETWEEN_ZONES
+from tfcost.training.storage.meters import BETWEEN_ZONES
 
 
 def storage_blockers(done: WorkloadRun) -> Iterator[Notice]:

@@ -7,9 +7,7 @@ from msgspec import Struct
 
 from tfcost.base.quantities import HOURS_PER_DAY, ZERO
 from tfcost.inventory.facts import Bucket, Lifecycle
-from tfcost.training.storage.terms import ClassTerms, StorageTerms
-
-FOREVER = Decimal("Infinity")
+from tfcost.training.storage.terms import FOREVER, ClassTerms, StorageTerms
 
 
 class Stay(Struct, frozen=True):

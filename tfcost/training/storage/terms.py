@@ -8,6 +8,7 @@ from msgspec import Struct
 from tfcost.base.notices import Notice
 from tfcost.inventory.facts import Route
 
+FOREVER = Decimal("Infinity")
 RateKey = tuple[str, str]  # a service and a dimension in the catalog
 Routes = Mapping[str, tuple[str, Route]]  # by `Route.through`: an address in the plan, and its route
 

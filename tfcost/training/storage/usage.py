@@ -3,58 +3,23 @@
 from collections import defaultdict
 from decimal import Decimal
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from tfcost.base.quantities import HOURS_PER_DAY, HOURS_PER_MONTH, ONE, ZERO
 from tfcost.cloud import Cloud
 from tfcost.inventory.facts import Bucket
-from tfcost.pricing.model import Quote
 from tfcost.pricing.rates import RateBook
-from tfcost.training.model import Line
-from tfcost.training.storage.lifecycle import FOREVER, stays
+from tfcost.training.storage.lifecycle import stays
+from tfcost.training.storage.meters import (
+    BETWEEN_ZONES,
+    STORED,
+    CheckpointBatch,
+    Meter,
+    Metered,
+    bucket_meter,
+)
 from tfcost.training.storage.stores import Store, Stores
-
-_STORED = "GB-month"
-BETWEEN_ZONES = "between zones"  # the route to a file system in another zone
-
-
-class Meter(Struct, frozen=True):
-    """One thing that is billed by use."""
-
-    name: str
-    region: str | None
-    service: str
-    dimension: str
-    unit: str = "GB"
-    line: Line = "transfer"
-    route: str | None = None  # whose toll it is
-
-    def quote(self, rates: RateBook) -> Quote | None:
-        is_stored = self.line == "storage"
-        return rates.service(
-            self.region, self.service, self.dimension, "object_storage" if is_stored else "network"
-        )
-
-
-def bucket_meter(name: str, store: Store, dimension: str, unit: str = _STORED) -> Meter:
-    return Meter(
-        name, store.region, store.bucket.service or store.cloud.storage().service, dimension, unit, "storage"
-    )
-
-
-class Metered(Struct, frozen=True):
-    meter: Meter
-    quantity: Decimal
-    quote: Quote | None
-    cost: Decimal  # zero with no quote, which the bill names as a blocker
-
-
-class CheckpointBatch(Struct, frozen=True):
-    """Checkpoints that are deleted at the same age, or never."""
-
-    gib: Decimal
-    deleted_at: Decimal = FOREVER
+from tfcost.training.storage.terms import FOREVER
 
 
 class StorageUse:
@@ -164,7 +129,7 @@ class StorageUse:
             if quantity:
                 quote = meter.quote(rates)
                 # Volume tiers go by what is held at a time, not by the GB-months of the whole life.
-                spread = months if meter.unit == _STORED and months else 1
+                spread = months if meter.unit == STORED and months else 1
                 cost = quote.cost(quantity / spread) * spread if quote else ZERO
                 found.append(Metered(meter, quantity, quote, cost))
         return found
@@ -172,8 +137,3 @@ class StorageUse:
 
 def _tier_name(cloud: Cloud, tier: str) -> str:
     return f"{cloud.words.object_storage} {tier.replace('_', ' ')}"
-
-
-def monthly_cost(held_gib: dict[Meter, Decimal], rates: RateBook) -> Decimal:
-    quoted = ((meter.quote(rates), gib) for meter, gib in held_gib.items())
-    return sum((quote.cost(gib) for quote, gib in quoted if quote), ZERO)

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from tfcost.clouds.aws.cloudformation.types import snake_case
-from tfcost.clouds.aws.readers.launch_templates import ROOT_DEVICES
+from tfcost.clouds.aws.readers.instance_settings import ROOT_DEVICES
 from tfcost.plan.model import Unknown
 
 Values = dict[str, Any]

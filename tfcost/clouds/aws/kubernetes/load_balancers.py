@@ -6,7 +6,7 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from tfcost.clouds.aws.kubernetes.clusters import named, share_cluster
-from tfcost.clouds.aws.readers.launch_templates import PUBLIC_ADDRESS
+from tfcost.clouds.aws.readers.instance_settings import PUBLIC_ADDRESS
 from tfcost.clouds.aws.readers.zones import Zones, zones_of_region
 from tfcost.inventory.attributes import Unresolved
 from tfcost.inventory.kubernetes.applied import objects_of

@@ -5,7 +5,7 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from tfcost.clouds.aws.kubernetes.clusters import named
-from tfcost.clouds.aws.readers.launch_templates import MONITORING, ROOT_DEVICES
+from tfcost.clouds.aws.readers.instance_settings import MONITORING, ROOT_DEVICES
 from tfcost.clouds.aws.readers.volumes import VOLUME_TYPES, Charges, default_root_volume, volume
 from tfcost.inventory.attributes import Block
 from tfcost.inventory.kubernetes.documents import as_text

@@ -22,7 +22,7 @@ from tfcost.clouds.aws.kubernetes.requirements import (
 )
 from tfcost.clouds.aws.kubernetes.reserved import in_reservations
 from tfcost.clouds.aws.machine_types import none_fit
-from tfcost.clouds.aws.readers.launch_templates import AUTO_MODE_FEE, listed_types
+from tfcost.clouds.aws.readers.instance_settings import AUTO_MODE_FEE, listed_types
 from tfcost.config.resources import ResourceSettings
 from tfcost.inventory.attributes import Block, Unresolved
 from tfcost.inventory.kubernetes.applied import applied_by

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tfcost.clouds.aws.kubernetes.limits import most_nodes
 from tfcost.clouds.aws.kubernetes.requirements import Requirements
 from tfcost.clouds.aws.readers import reader_for
-from tfcost.clouds.aws.readers.launch_templates import RESERVATION_KINDS
+from tfcost.clouds.aws.readers.instance_settings import RESERVATION_KINDS
 from tfcost.clouds.aws.regions import region_of
 from tfcost.config.resources import Market, ResourceSettings
 from tfcost.inventory.attributes import Block, Unresolved

@@ -5,7 +5,8 @@ from decimal import Decimal
 
 from msgspec.structs import replace
 
-from tfcost.clouds.aws.readers.launch_templates import read_reservation, read_specification
+from tfcost.clouds.aws.readers.instance_settings import read_reservation
+from tfcost.clouds.aws.readers.launch_templates import read_specification
 from tfcost.clouds.aws.readers.mixed_instances import UNITS, Weights, overridden, overrides_type, read_weights
 from tfcost.clouds.aws.readers.schedules import (
     POLICY,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from tfcost.clouds.aws.machine_types import has_accelerators, none_fit, sizes_of, smallest_first
-from tfcost.clouds.aws.readers.launch_templates import FARGATE, listed_types
+from tfcost.clouds.aws.readers.instance_settings import FARGATE, listed_types
 from tfcost.clouds.aws.readers.mixed_instances import weight_of
 from tfcost.clouds.aws.readers.subnets import read_placement
 from tfcost.clouds.aws.readers.template_links import template_machine

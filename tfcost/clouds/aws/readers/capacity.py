@@ -8,7 +8,7 @@ from tfcost.base import codes
 from tfcost.base.notices import Notice
 from tfcost.base.quantities import HOURS_PER_MONTH, ZERO, counted, unit_price
 from tfcost.base.text import Text
-from tfcost.clouds.aws.readers.launch_templates import read_tenancy, read_type
+from tfcost.clouds.aws.readers.instance_settings import read_tenancy, read_type
 from tfcost.clouds.aws.readers.licences import LICENCE_FEE, is_licensed
 from tfcost.inventory.attributes import Block, Unresolved
 from tfcost.inventory.model import DOLLARS, Declared, Part, Reservation, UnpricedReason

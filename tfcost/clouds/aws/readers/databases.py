@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tfcost.clouds.aws.readers.app_scaling import READ_REPLICAS, scaled_count, scalers, times
 from tfcost.clouds.aws.readers.database_support import extended_support
-from tfcost.clouds.aws.readers.launch_templates import PUBLIC_ADDRESS
+from tfcost.clouds.aws.readers.instance_settings import PUBLIC_ADDRESS
 from tfcost.inventory.attributes import Block, Unresolved
 from tfcost.inventory.model import Charge, Part, UnpricedReason, Usage
 from tfcost.inventory.pool_size import Size

@@ -14,7 +14,7 @@ from tfcost.clouds.aws.kubernetes.clusters import (
     karpenter_clusters,
 )
 from tfcost.clouds.aws.kubernetes.node_pools import built_in_pool
-from tfcost.clouds.aws.readers.launch_templates import AUTO_MODE_FEE, FARGATE
+from tfcost.clouds.aws.readers.instance_settings import AUTO_MODE_FEE, FARGATE
 from tfcost.inventory.model import Charge, Part
 from tfcost.inventory.pools import declared_pool
 from tfcost.inventory.reader import Reader, ReaderContext

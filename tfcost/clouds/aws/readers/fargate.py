@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from tfcost.clouds.aws.readers.app_scaling import TASKS, scaled_count, times
-from tfcost.clouds.aws.readers.launch_templates import PUBLIC_ADDRESS
+from tfcost.clouds.aws.readers.instance_settings import PUBLIC_ADDRESS
 from tfcost.clouds.aws.readers.volumes import read_volume
 from tfcost.inventory.attributes import Block, Unresolved
 from tfcost.inventory.model import Charge, Part, UnpricedReason

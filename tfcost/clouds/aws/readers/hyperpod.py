@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from tfcost.clouds.aws.readers.launch_templates import listed_types
+from tfcost.clouds.aws.readers.instance_settings import listed_types
 from tfcost.clouds.aws.readers.lustre import provisioned_lustre
 from tfcost.clouds.aws.readers.sagemaker import ml_machine, read_storage
 from tfcost.inventory.attributes import Block, Unresolved

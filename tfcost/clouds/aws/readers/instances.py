@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from tfcost.base import codes
 from tfcost.base.notices import Notice
-from tfcost.clouds.aws.readers.launch_templates import (
+from tfcost.clouds.aws.readers.instance_settings import (
     MONITORING,
     PUBLIC_ADDRESS,
     UNSEEN_ADDRESS,

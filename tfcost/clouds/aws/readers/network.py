@@ -6,7 +6,7 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from tfcost.base.quantities import ONE
-from tfcost.clouds.aws.readers.launch_templates import PUBLIC_ADDRESS
+from tfcost.clouds.aws.readers.instance_settings import PUBLIC_ADDRESS
 from tfcost.clouds.aws.readers.s3_routes import s3_route
 from tfcost.clouds.aws.readers.zones import Zones, zones_of, zones_of_region
 from tfcost.inventory.attributes import Block, Unresolved

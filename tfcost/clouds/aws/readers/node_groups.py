@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from msgspec.structs import replace
 
-from tfcost.clouds.aws.readers.launch_templates import listed_types, template_refs
+from tfcost.clouds.aws.readers.instance_settings import listed_types, template_refs
 from tfcost.clouds.aws.readers.licences import LICENCE_FEE, is_licensed
 from tfcost.clouds.aws.readers.schedules import with_schedules
 from tfcost.clouds.aws.readers.subnets import read_placement

@@ -7,7 +7,7 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from tfcost.base.quantities import ONE
-from tfcost.clouds.aws.readers.launch_templates import RESERVATION_KINDS, outside_reservation, read_type
+from tfcost.clouds.aws.readers.instance_settings import RESERVATION_KINDS, outside_reservation, read_type
 from tfcost.clouds.aws.readers.licences import LICENCE_FEE, is_licensed
 from tfcost.clouds.aws.readers.lustre import DEPLOYMENTS, provisioned_lustre
 from tfcost.clouds.aws.readers.volumes import VOLUME_TYPES, Charges, default_root_volume, volume

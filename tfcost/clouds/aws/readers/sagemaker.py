@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from tfcost.clouds.aws.readers.launch_templates import read_type
+from tfcost.clouds.aws.readers.instance_settings import read_type
 from tfcost.clouds.aws.readers.volumes import Charges
 from tfcost.inventory.attributes import Block
 from tfcost.inventory.model import Charge

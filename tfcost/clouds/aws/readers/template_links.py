@@ -7,7 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tfcost.clouds.aws.readers import readers
-from tfcost.clouds.aws.readers.launch_templates import TEMPLATE, TEMPLATES
+from tfcost.clouds.aws.readers.instance_settings import TEMPLATE
+from tfcost.clouds.aws.readers.launch_templates import TEMPLATES
 from tfcost.clouds.aws.readers.template_versions import at_version, newest
 from tfcost.clouds.aws.regions import stated_region
 from tfcost.inventory.attributes import Block, Unresolved
