@@ -39,7 +39,7 @@ ExtraKind = Literal["data_preparation", "labelling", "evaluation", "other"]
 FIGURE_KEYS = ("measured_throughput", "throughput", "job_throughput")  # the first wins
 _MODEL_KEYS = ("model", "params", "active_params")
 _ORIGIN_KEYS = ("measured_gpus", "measured_on")
-_SPEED_KEYS = (*FIGURE_KEYS, *PACE_KEYS, *_ORIGIN_KEYS, "scaling_efficiency")
+SPEED_KEYS = (*FIGURE_KEYS, *PACE_KEYS, *_ORIGIN_KEYS, "scaling_efficiency")
 # Each is a way to say how much there is to do, so a phase that gives one drops the workload's others.
 _AMOUNT_KEYS = ("tokens", "examples", "steps", "samples")
 # With only a limit given, the mean: published GRPO steps have 0.48 at the median, and 0.18 to 0.8 in most.
@@ -156,11 +156,11 @@ class Workload(WorkKeys, frozen=True):
         if phase.model or phase.params:
             dropped |= {*MODEL_KEYS}
         if phase.objective and phase.objective != (self.objective or "next_token"):
-            dropped |= {*_SPEED_KEYS, *_NOT_UNDER.get(phase.objective, ())}
+            dropped |= {*SPEED_KEYS, *_NOT_UNDER.get(phase.objective, ())}
         if own.keys() & _AMOUNT_KEYS:
             dropped |= {*_AMOUNT_KEYS}
         if phase.throughput or phase.pace_key:
-            dropped |= {*_SPEED_KEYS}
+            dropped |= {*SPEED_KEYS}
             own["measured_on"] = phase.measured_on
         if phase.rollout and phase.rollout.gpus and not phase.rollout.pool:
             own["rollout"] = replace(phase.rollout, pool=self.rollout_pool)
@@ -205,6 +205,10 @@ class Workload(WorkKeys, frozen=True):
     @property
     def figures(self) -> list[Throughput]:
         return [given for key in FIGURE_KEYS if (given := getattr(self, key))]
+
+    def at_throughput(self, throughput: Throughput) -> "Workload":
+        """With a figure for the job as it now stands. What was said of the old one would scale it again."""
+        return replace(self, **dict.fromkeys(SPEED_KEYS) | {"throughput": throughput})
 
     def setup_unlike(self, other: JobKeys) -> dict[str, Any]:
         """`other`'s keys for how the software is set up, where both state one and they differ."""

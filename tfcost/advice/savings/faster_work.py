@@ -12,7 +12,7 @@ from tfcost.base.quantities import plain
 from tfcost.catalog.devices import find_device
 from tfcost.config.throughput import Throughput
 from tfcost.config.values import Count
-from tfcost.config.workloads import Workload
+from tfcost.config.workloads import SPEED_KEYS, Workload
 from tfcost.performance.job import Job
 from tfcost.performance.throughput import estimate_throughput
 from tfcost.training.describe import job_as_run
@@ -20,7 +20,6 @@ from tfcost.training.model import WorkloadCost
 from tfcost.training.scenario import decimal
 from tfcost.training.speed import CARRIED_WITHIN
 
-FIGURE_KEYS = ("throughput", "job_throughput", "measured_throughput")
 # A gain that rests on the estimator's ratio must stand out from the estimator's error.
 LEAST_ESTIMATED_SHARE = Decimal("0.05")
 _MIXED_PRECISION_GAIN = Decimal(2)  # the low end of the 2–3× in PyTorch's mixed precision recipe
@@ -64,7 +63,7 @@ def proposals(case: Baseline) -> Iterator[Proposal]:
 
 
 def _adapter(workload: Workload, job: Job | None, cost: WorkloadCost) -> _Changes:
-    is_full = workload.method == "full" or (workload.method is None and not _has_figure(workload))
+    is_full = workload.method == "full" or (workload.method is None and not workload.figures)
     return {"method": "lora"} if is_full and workload.campaign.preset != "continued_pretrain" else {}
 
 
@@ -99,7 +98,7 @@ def _proposal(
         job = job_as_run(workload, cost, case.models)
         # A phase with a figure or a method of its own wouldn't follow the workload's.
         follows = not any(each.throughput or each.method for each in workload.campaign.phases)
-        if follows and (changes := change(workload, job, cost)):
+        if follows and workload.is_plain and (changes := change(workload, job, cost)):
             new = job_as_run(replace(workload, **changes), cost, case.models)
             if job and new:
                 gain = decimal(estimate_throughput(new).value / estimate_throughput(job).value)
@@ -122,10 +121,6 @@ def _proposal(
     )
 
 
-def _has_figure(workload: Workload) -> bool:
-    return any(getattr(workload, key) for key in FIGURE_KEYS)
-
-
 def _sped_up(
     number: int,
     workload: Workload,
@@ -139,16 +134,16 @@ def _sped_up(
     """A figure in the config describes the job as it is written, so the changed job needs a new one."""
     lines = [f"{key}: {value}" for key, value in changes.items()]
     changed, speed = replace(workload, **changes), cost.throughput.value if cost.throughput else gain
-    if pinned or _has_figure(workload):
+    if pinned or workload.figures:
         spread = (1 / CARRIED_WITHIN, CARRIED_WITHIN)
-        if (own := cost.throughput) and not _has_figure(workload):
+        if (own := cost.throughput) and not workload.figures:
             spread = ((own.low / own.high).sqrt(), (own.high / own.low).sqrt())
         ends = [f"{Context(prec=3).create_decimal(speed * gain * end):f}" for end in spread]
-        stale = [key for key in (*FIGURE_KEYS[1:], "scaling_efficiency") if getattr(workload, key)]
-        changed = replace(changed, throughput=Throughput.parse({cost.device: ends}), **dict.fromkeys(stale))
-        lines += [f"throughput: {{{cost.device}: [{', '.join(ends)}]}}", *(f"{key}: null" for key in stale)]
+        changed = changed.at_throughput(Throughput.parse({cost.device: ends}))
+        lines.append(f"throughput: {{{cost.device}: [{', '.join(ends)}]}}")
         if workload.measured_gpus:
             changed = replace(changed, measured_gpus=Count(cost.gpus))
             lines.append(f"measured_gpus: {cost.gpus}")
+        lines += [f"{key}: null" for key in workload.stated(SPEED_KEYS) if getattr(changed, key) is None]
     working = f"{plain(speed, 0)} tokens a second per GPU × {plain(gain)}, {source}"
     return Rewrite(number, changed, [in_config(f"workloads[{number}]", *lines)], working)

@@ -12,7 +12,7 @@ from tfcost.base import codes
 from tfcost.base.quantities import compact, parse_number, percent
 from tfcost.base.text import Text
 from tfcost.config.campaign import Campaign, Phase, RunSize
-from tfcost.config.values import Count, Pause, Positive
+from tfcost.config.values import Count, Pause
 from tfcost.config.workloads import Workload
 from tfcost.training.presets import phases_of
 
@@ -53,10 +53,15 @@ def _is_sized_by_data(workload: Workload) -> bool:
 
 def _deduplicated(number: int, workload: Workload) -> Rewrite:
     key = "tokens" if workload.tokens else "examples"
-    left = ceil(getattr(workload, key) * (1 - _DUPLICATES))
-    typed = compact(left) if parse_number(compact(left)) == left and left >= 10**6 else str(left)
-    fewer = replace(workload, **{key: Positive(left) if key == "tokens" else Count(left)})
+    amount = getattr(workload, key)
+    ends = [_typed(ceil(end * (1 - _DUPLICATES))) for end in getattr(amount, "ends", None) or (amount,)]
+    fewer = replace(workload, **{key: type(amount).parse(ends if ends[1:] else ends[0])})
+    typed = f"[{', '.join(ends)}]" if ends[1:] else ends[0]
     return Rewrite(number, fewer, [in_config(f"workloads[{number}]", f"{key}: {typed}")])
+
+
+def _typed(count: int) -> str:
+    return compact(count) if parse_number(compact(count)) == count and count >= 10**6 else str(count)
 
 
 def _search_on_a_subset(case: Baseline) -> Proposal:

@@ -17,16 +17,16 @@ from tfcost.advice.savings.edits import (
     rewritten,
     workloads_of,
 )
-from tfcost.advice.savings.faster_work import FIGURE_KEYS
 from tfcost.advice.what_if import Group
 from tfcost.base import codes
 from tfcost.base.quantities import plain
 from tfcost.base.text import Text
 from tfcost.catalog.devices import Device, find_device
 from tfcost.catalog.model import InstanceType
+from tfcost.config.campaign import Phase
 from tfcost.config.globs import matches
 from tfcost.config.throughput import ANY_GPU, Figure, Throughput
-from tfcost.config.workloads import Workload
+from tfcost.config.workloads import FIGURE_KEYS, Workload
 from tfcost.inventory.model import Candidate, Item
 from tfcost.performance import memory
 from tfcost.performance.batching import usual_seq_len
@@ -55,7 +55,7 @@ def proposals(case: Baseline, groups: list[Group]) -> Iterator[Proposal]:
         and {pool.pool.instance_type for pool in pools} == {main.instance_type}
         and all(group.edits.other_type and is_editable(group, "instance_type") for group in moved)
         and all(addresses.issuperset(cost.pools) for _, _, cost in sharing)
-        and not any(phase.throughput for _, workload, _ in sharing for phase in workload.campaign.phases)
+        and all(_can_move(phase) for _, workload, _ in sharing for phase in workload.campaign.phases)
     ):  # fmt: skip
         return
     pinned = [each for number, workload, _ in sharing for each in _pinned(number, workload, own.device)]
@@ -77,6 +77,11 @@ def proposals(case: Baseline, groups: list[Group]) -> Iterator[Proposal]:
             changed=[_retyped(group, name) for group in moved],
             least_share=_LEAST_SHARE,
         )
+
+
+def _can_move(phase: Phase) -> bool:
+    """A speed of its own would be read as the new GPU's, unless it says where it was taken."""
+    return not (phase.throughput or phase.pace_key) or bool(phase.measured_on and phase.measured_on.gpu)
 
 
 def _retyped(group: Group, name: str) -> tuple[Group, Item]:
@@ -142,10 +147,10 @@ def _has_room(new: Job, old: Job) -> bool:
 
 def _pinned(number: int, workload: Workload, device: str) -> Iterator[Rewrite]:
     """A bare figure would be read as the new GPU's, so it must name the old one."""
-    lines = []
-    for key in FIGURE_KEYS:
-        given: Throughput | None = getattr(workload, key)
-        if given and ANY_GPU in given.by_gpu:
+    lines, figures = [], list(workload.stated(FIGURE_KEYS).items())
+    is_first_named = workload.measured_on and workload.measured_on.gpu
+    for key, given in figures[1:] if is_first_named else figures:
+        if ANY_GPU in given.by_gpu:
             workload = replace(workload, **{key: Throughput({device: given.by_gpu[ANY_GPU]})})
             lines.append(f"{key}: {{{device}: {_typed(given.by_gpu[ANY_GPU])}}}")
     if lines:
