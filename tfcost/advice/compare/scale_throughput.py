@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from tfcost.base.errors import TfcostError
 from tfcost.catalog.devices import require_device
-from tfcost.config.campaign import Campaign, Method, Phase
+from tfcost.config.campaign import Campaign, MeasuredOn, Method, Phase
 from tfcost.config.throughput import ANY_GPU, Throughput
 from tfcost.config.values import Count, PositiveShare
+from tfcost.config.work import PACE_KEYS
 from tfcost.config.workloads import Workload
 from tfcost.performance.job import GPUS_PER_NODE
 from tfcost.training.placement import Models, shape_of
@@ -78,30 +79,35 @@ def carry(
         campaign=_campaign(anchor, cluster_gpus),
         method=anchor.workload.method if target.method == own.method else target.method,
     )
-    if target.method == own.method or not {own.method, target.method} <= method_ratios.keys():
+    if target.method == own.method:
         return Carried(workload, own)
-    speed = speed_of(workload, replace(target, method=own.method), own, anchor.place)
+    said = workload.measured_on or MeasuredOn()
+    taken_as = replace(own, method=said.method or own.method)
+    if not workload.is_plain and (workload.has_steps or workload.pace_key):
+        return Carried(replace(workload, measured_on=replace(said, method=taken_as.method)), own)
+    if not {own.method, target.method} <= method_ratios.keys():
+        return Carried(workload, own)
+    speed = speed_of(workload, replace(target, method=own.method), taken_as, anchor.place)
     if speed is None:
         return Carried(workload, own)
     ratio = method_ratios[target.method] / method_ratios[own.method]
     pinned = replace(
-        workload,
-        throughput=Throughput({target.device: speed.figure.times(ratio)}),
+        workload.at_throughput(Throughput({target.device: speed.figure.times(ratio)})),
         measured_gpus=Count(target.gpus),
-        job_throughput=None,
-        measured_throughput=None,
-        scaling_efficiency=None,
+        measured_on=replace(said, gpu=None, method=None) if speed.given else None,  # the rest is yet to count
     )
     return Carried(pinned, target, ratio)
 
 
 def _with_scaling(anchor: Anchor, target: JobSpec) -> Workload:
     """Left alone, a declared figure would hold for any number of GPUs, and a cluster would scale at 100%."""
-    workload, own = anchor.workload, anchor.subject
+    workload, own = _declared_for_good(anchor.workload), anchor.subject
     if workload.measured_throughput and (workload.throughput or workload.job_throughput):
         speed = speed_of(workload, own.on_gpus_of(target), own, anchor.place)
-        if speed and speed.basis == "declared":  # `measured_gpus` is about the other figure
-            workload = replace(workload, measured_throughput=None, measured_gpus=None)
+        if speed and speed.basis == "declared":  # the GPUs that were measured on are the other figure's
+            said = workload.measured_on and replace(workload.measured_on, gpu=None)
+            dropped = dict.fromkeys(("measured_throughput", "measured_gpus", *PACE_KEYS))
+            workload = replace(workload, **dropped, measured_on=said)
     efficiency = workload.scaling_efficiency
     if not (efficiency and own.gpus > (workload.measured_gpus or 0)):
         return replace(
@@ -111,6 +117,16 @@ def _with_scaling(anchor: Anchor, target: JobSpec) -> Workload:
     doublings = max(1, log2(own.gpus / int(workload.measured_gpus or 1)))
     power = max(0, 1 + log2(target.gpus / own.gpus) / doublings)
     return replace(workload, scaling_efficiency=PositiveShare(decimal(float(efficiency) ** power)))
+
+
+def _declared_for_good(workload: Workload) -> Workload:
+    """A time with an origin counts as measured, which an origin that is filled in here doesn't make it."""
+    if not (key := workload.pace_key) or workload.time_is_measured:
+        return workload
+    given = getattr(workload, key)
+    time = type(given)(given)  # the config's own is shared, and `copy` gives a Decimal back as it is
+    vars(time).update(vars(given), is_declared=True)
+    return replace(workload, **{key: time})
 
 
 def _campaign(anchor: Anchor, cluster_gpus: int) -> Campaign:
