@@ -29,7 +29,7 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False).replace("${", "$${").replace("%{", "%%{")
 
 
-class PoolEdits(Struct, frozen=True):
+class PoolEdits(Struct, frozen=True, cache_hash=True):
     """How one resource's Terraform changes its machines. None is a change that it can't make."""
 
     spot: Lines | None = None

@@ -7,16 +7,16 @@ import sys
 from typing import NoReturn
 
 from tfcost.base.errors import EXIT_ERROR
-from tfcost.cli.own_modules import OwnModules
+from tfcost.cli.startup import speed_up_imports
 
 
 def main() -> NoReturn:
     gc.disable()  # imports and a large plan make millions of objects, and no garbage
-    sys.meta_path.insert(0, OwnModules)
     code = EXIT_ERROR
     # Registered first, this runs after every other clean-up. All that it skips is Python freeing each
     # object in turn, which takes a tenth of a run. Nothing is left to flush, as the streams write through.
     atexit.register(lambda: os._exit(code))
+    speed_up_imports()
     from tfcost.cli.group import run
 
     code = run()

@@ -1,7 +1,8 @@
 """Checked access to a resource's values. Unset gives None; unknown or garbled raises Unresolved."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from tfcost.base.quantities import parse_number
@@ -12,6 +13,7 @@ LARGEST_SIZE = 10**12
 SENSITIVE = "(sensitive)"  # among the names in `guessed`: a value that was read is sensitive
 # Whatever these turn out to be, an instance costs no more than on demand, which is the default.
 _NO_DEARER_IF_SET = ("capacity_type", "instance_market_options", "market_type", "spot_options")
+_decimal = lru_cache(maxsize=256)(Decimal)  # each one is slow to hash for the first time
 
 
 class Unresolved(Exception):
@@ -64,6 +66,12 @@ class Block:
         path, items = (*self.path, name), range(len(value) if type(value) is list else 0)
         return any(map(self.resource.is_sensitive, (path, *((*path, n) for n in items))))
 
+    def leaves_out(self, names: Set[str]) -> bool:
+        """Whether these arguments or computed blocks are all plainly unset, which spares reading them."""
+        return self.values is None or (
+            self.values.keys().isdisjoint(names) and self.resource.leaves_out(self.path, names)
+        )
+
     def value(self, name: str, *, lenient: bool = False) -> Any:
         value = self.peek(name)
         if not isinstance(value, Unknown):
@@ -113,7 +121,7 @@ class Block:
         if value is None or value == "":
             return None
         try:
-            number = Decimal(value) if type(value) is int else parse_number(str(value))
+            number = _decimal(value) if type(value) is int else parse_number(str(value))
         except ValueError:
             raise self.fault(name, "is not a number", fillable=False) from None
         if not 0 <= number <= LARGEST_SIZE:

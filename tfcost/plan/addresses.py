@@ -1,6 +1,7 @@
 """Taking resource addresses apart. A key is any quoted string, so it may hold dots and brackets."""
 
 import re
+from functools import lru_cache
 
 KEY = r'\[(?:"(?:[^"\\]|\\.)*+"|\d{1,20})\]'
 _KEYS = re.compile(KEY)
@@ -11,6 +12,7 @@ _ESCAPED = r"\\(?:x([0-9a-f]{2})|u((?!d[89a-f])[0-9a-f]{4})|U(00(?:0[1-9a-f]|10)
 _CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 
 
+@lru_cache(maxsize=2**16)  # several steps ask about each address
 def without_keys(address: str, mark: str = "") -> str:
     """The address as the configuration has it, or with `mark` in place of each key."""
     return _KEYS.sub(mark, address) if "[" in address else address

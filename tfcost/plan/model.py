@@ -1,6 +1,6 @@
 """Resources before and after a change, whatever form they were read from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -155,6 +155,10 @@ class Resource:
     def explain(self, path: AttributePath) -> Unknown | None:
         """Why `values` has no entry at `path`: None if it is unset."""
         return None
+
+    def leaves_out(self, path: AttributePath, names: Set[str]) -> bool:
+        """Whether these arguments or computed blocks, which have no entry at `path`, are surely unset."""
+        return False
 
     def explain_from_source(self, path: AttributePath, unknown: Unknown) -> Unknown | None:
         """A closer answer than `unknown` from the HCL beside a plan. It is slow, so it comes last."""

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import get_args
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from tfcost.base import codes
 from tfcost.base.notices import Notice
@@ -68,18 +68,7 @@ def price_state(items: Sequence[Item], rates: RateBook) -> PricedState:
         if not item.parts and item.declared_monthly is None and item.declared_one_time is None:
             state.items.append(PricedItem(address, item.type, item.region, "free", cloud=item.cloud))
             continue
-        key = (
-            item.type,
-            item.region,
-            item.parts,
-            item.bought_now,
-            item.declared_monthly,
-            item.declared_one_time,
-            item.declared_gpus,
-            item.declared_type,
-            item.sensitive,
-            item.cloud,
-        )
+        key = astuple(item)[1:]  # all but its address
         priced = seen.get(key) or seen.setdefault(key, _price(item, rates, blocks))
         priced.copies += 1
         state.items.append(replace(priced.item, address=address))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from tfcost.advice.hooks import advice_of
@@ -38,9 +38,13 @@ class Serving:
             return True
         change = self._changes.get(address)
         resource = change.after if change else None
-        names = " ".join([resource.address if resource else address, *[each.pool.name for each in pools]])
-        if _names_any(names, _IN_NAMES) or not all(each.trains for each in pools):
+        own = resource.address if resource else address
+        # Only a key in quotes has words, so other copies share one answer.
+        if _is_named_to_serve(own if '"' in own else without_keys(own)):
             return True
+        for each in pools:
+            if not each.trains or _is_named_to_serve(each.pool.name):
+                return True
         if resource is None:
             return False
         values, block = resource.values, without_keys(address)
@@ -81,6 +85,11 @@ class Serving:
                     blocks = (".".join(without_keys(each).split(".")[:2]) for each in references)
                     found.update(inside(without_keys(router.module), each) for each in blocks)
         return found
+
+
+@lru_cache(maxsize=256)
+def _is_named_to_serve(name: str) -> bool:
+    return _names_any(name, _IN_NAMES)
 
 
 def _names_any(text: str, words: set[str]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -36,21 +37,25 @@ class _Trail:
 class References:
     def __init__(self, configuration: Configuration, resources: Iterable[Resource]) -> None:
         self._configuration = configuration
-        self._instances: dict[str, dict[str, str]] = defaultdict(dict)  # keyless address to {key: address}
+        self._resources = {each.address: each for each in resources}
         self._handed: dict[str, Unknown] = {}
         # By an expression's id, which stays its own as the first of these holds it.
         self._expressions: dict[int, tuple[Expression, _Parsed]] = {}
         self._traced: dict[tuple[int, str, str], Unknown | None] = {}
-        modules = set()
-        for resource in resources:
-            name, key = (resource.address, "") if resource.key is None else split_key(resource.address)
-            self._instances[name][key] = resource.address
-            modules.add(resource.module)
-        for module in modules:
+
+    @cached_property
+    def _instances(self) -> dict[str, dict[str, str]]:
+        """From an address with no last key, to each key and its address."""
+        found: dict[str, dict[str, str]] = defaultdict(dict)
+        for address, resource in self._resources.items():
+            name, key = (address, "") if resource.key is None else split_key(address)
+            found[name][key] = address
+        for module in {each.module for each in self._resources.values()}:
             while module.startswith("module."):
                 name, key = split_key(module)
-                self._instances[name][key] = module
+                found[name][key] = module
                 module = split_module(module)[0]
+        return found
 
     def varies_by_instance(self, expression: Expression) -> bool:
         return self._parsed(expression)[2]
@@ -130,6 +135,8 @@ class References:
         return scope.key if is_set and not picked[0] else ""
 
     def _matching(self, name: str, key: str) -> list[str]:
+        if name + key in self._resources:
+            return [name + key]
         instances = self._instances.get(name, {})
         return [instances[key]] if key in instances else list(instances.values())
 

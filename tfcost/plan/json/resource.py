@@ -1,6 +1,6 @@
 """A resource in `terraform show -json`. Its marks are decoded only if something asks for them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from tfcost.plan.json.configuration import (
     Declaration,
     Expression,
     Unwritten,
+    block_written,
     mentions_by_path,
     written,
 )
@@ -147,6 +148,15 @@ class JsonResource(Resource):
         sources = tuple(dict.fromkeys(source for each in unknowns for source in each.sources))
         maybe_unset = all(each.maybe_unset for each in unknowns) or len(unknowns) < len(answers)
         return Unknown(sources, any(each.lost for each in unknowns), maybe_unset)
+
+    def leaves_out(self, path: AttributePath, names: Set[str]) -> bool:
+        if self._unknown is None:
+            return True
+        declaration = self._declared or self._declaration()
+        if declaration is None or (self._origins.may_generate_any and any(map(self.may_generate, names))):
+            return False
+        block = block_written(declaration.expressions, self.values, path)
+        return block is not None and names.isdisjoint(block)
 
     def _trace(self, candidate: Any, declaration: Declaration, path: AttributePath) -> Unknown | None:
         if candidate is Unwritten.OMITTED:

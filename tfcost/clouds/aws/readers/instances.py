@@ -29,6 +29,12 @@ from tfcost.inventory.reader import Reader, ReaderContext
 
 _NO_TEMPLATE = Machine()
 _ADDRESS = "associate_public_ip_address"
+OPTIONS = frozenset(
+    {
+        *("instance_market_options", "instance_lifecycle", "capacity_reservation_specification"),
+        *("ebs_block_device", "tenancy", "monitoring", _ADDRESS),
+    }
+)
 
 
 def _read(reading: ReaderContext) -> Iterator[Part]:
@@ -67,56 +73,50 @@ def _laid_over(reading: ReaderContext, base: Machine) -> Machine:
     if UNSEEN_ADDRESS in base.fees:  # the instance's own settings, or an Elastic IP, may yet overrule it
         others = tuple(fee for fee in base.fees if fee != UNSEEN_ADDRESS)
         base = replace(base, fees=others, public_ip=True).assuming(str(UNSEEN_ADDRESS.assumption))
-    market, root, reservation, public_ip, fees = (
-        base.market,
-        base.root,
-        base.reservation,
-        base.public_ip,
-        base.fees,
-    )
-    volumes, on_host = dict(base.volumes), base.on_host
-    costs = reading.costs
-    with costs:
-        market = read_market(block) or ("spot" if block.peek("instance_lifecycle") == "spot" else market)
-    with costs:
-        reservation = read_reservation(reading, block) or reservation
-    with costs:
+    root = base.root
+    with reading.costs:
         if own_root := block.block("root_block_device", computed=True):
             root = as_kept(own_root, read_root_volume(reading, own_root))
-    with costs:
-        volumes |= _data_volumes(reading)
-    with costs:
-        on_host = read_tenancy(reading, block) or on_host
-    with costs:
-        fees = switched(MONITORING, block, "monitoring", lenient=True) or fees
-    with costs:
-        if (address := switched(PUBLIC_ADDRESS, block, _ADDRESS, lenient=True)) is not None:
-            public_ip = address == (PUBLIC_ADDRESS,)
-            fees += () if public_ip else address
-        elif public_ip is None and _keeps_address(reading):
-            public_ip = True
+    machine = base if block.leaves_out(OPTIONS) else _with_options(reading, base)
+    if machine.public_ip is None and _keeps_address(reading):
+        machine = replace(machine, public_ip=True)
     values = reading.resource.values
     stopped = "it was stopped at plan time, and is priced as running"
     reading.guessed |= base.guessed
-    return Machine(
-        instance_type,
-        no_type,
-        market,
-        root,
-        tuple(volumes.items()),
-        fees,
-        public_ip,
-        reservation,
-        base.zone,
-        base.fabric,
-        tag_keys(values.get("tags_all") or values.get("tags")) | (base.tag_keys or frozenset()),
-        base.gaps,
-        stopped if values.get("instance_state") == "stopped" else base.assumption,
-        base.is_opaque,
-        on_host,
+    return replace(
+        machine,
+        instance_type=instance_type,
+        no_type=no_type,
+        root=root,
+        tag_keys=tag_keys(values.get("tags_all") or values.get("tags")).union(base.tag_keys or ()),
+        assumption=stopped if values.get("instance_state") == "stopped" else base.assumption,
         other_types=base.other_types if is_templates else (),
-        is_ordered=base.is_ordered,
     )
+
+
+def _with_options(reading: ReaderContext, machine: Machine) -> Machine:
+    """It reads only what OPTIONS lists, which most new instances leave out."""
+    block, costs = reading.root, reading.costs
+    with costs:
+        market = read_market(block) or ("spot" if block.peek("instance_lifecycle") == "spot" else None)
+        machine = replace(machine, market=market or machine.market)
+    with costs:
+        machine = replace(machine, reservation=read_reservation(reading, block) or machine.reservation)
+    with costs:
+        machine = replace(machine, volumes=tuple((dict(machine.volumes) | _data_volumes(reading)).items()))
+    with costs:
+        machine = replace(machine, on_host=read_tenancy(reading, block) or machine.on_host)
+    with costs:
+        machine = replace(
+            machine, fees=switched(MONITORING, block, "monitoring", lenient=True) or machine.fees
+        )
+    with costs:
+        if (address := switched(PUBLIC_ADDRESS, block, _ADDRESS, lenient=True)) is not None:
+            is_public = address == (PUBLIC_ADDRESS,)
+            machine = replace(
+                machine, public_ip=is_public, fees=machine.fees + (() if is_public else address)
+            )
+    return machine
 
 
 def _keeps_address(reading: ReaderContext) -> bool:

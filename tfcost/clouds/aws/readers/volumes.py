@@ -71,6 +71,8 @@ def _with_performance(block: Block, label: str, kind: str, size: Decimal, assump
     if kind != "gp3":
         iops = block.size("iops") if kind in ("io1", "io2") else None
         return volume(label, kind, size, iops, None, assumption)
+    if block.leaves_out(_GP3_MOST_EXTRA.keys()):
+        return volume(label, kind, size, None, None, assumption)
     stated: dict[str, Decimal | None] = {}
     bounds: Charges = ()
     for name, most in _GP3_MOST_EXTRA.items():

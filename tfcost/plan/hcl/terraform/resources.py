@@ -1,6 +1,6 @@
 """Evaluated resource instances, in the shape that a plan gives them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from fractions import Fraction
 from typing import Any
 
@@ -71,6 +71,9 @@ class HclResource(Resource):
         zones_source = facts_of(self.project.clouds, self.type).zones_data_source
         is_zonal = any(f"data.{zones_source}." in each for each in sources)
         return self.copies(zones).get(self.address) if is_zonal else None
+
+    def leaves_out(self, path: AttributePath, names: Set[str]) -> bool:
+        return True
 
     def may_be_left_out(self, value: object) -> bool:
         return False  # in HCL, what is left out is simply not there

@@ -1,5 +1,6 @@
-"""A short cut to tfcost's compiled modules. A run imports 200, and searching for them took a tenth of it."""
+"""Imports take three quarters of a run on a small plan. The command line, and only it, takes short cuts."""
 
+import gettext
 import marshal
 import os
 import sys
@@ -9,6 +10,17 @@ from importlib.util import MAGIC_NUMBER
 from types import CodeType, ModuleType
 
 _CACHED = f".{sys.implementation.cache_tag}.pyc"
+
+
+def speed_up_imports() -> None:
+    sys.meta_path.insert(0, OwnModules)
+    # tfcost has no translations, and click would search the disk for one of each phrase.
+    gettext.gettext = str  # type: ignore[assignment]
+    if "typing_extensions" not in sys.modules:  # msgspec loads it if it can, for the sake of older Pythons
+        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
+        import msgspec  # noqa: F401
+
+        del sys.modules["typing_extensions"]
 
 
 class _Module(ModuleType):
