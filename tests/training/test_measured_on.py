@@ -203,6 +203,29 @@ def test_a_slower_setup_lengthens_a_run_and_a_quicker_one_gains_nothing(quick, s
     assert hours(after(slow, quick)) == near(as_given)
 
 
+# Published tokens a second of one job in bf16 and in fp8, from fixtures/runs.
+FP8_PAIRS = {
+    "aws": (SMALL, 8192, 6785, 7865),
+    "torchtitan, 70B": (LARGE, 8192, 597.3, 809.8),
+    "torchtitan, 8B": (SMALL, 8192, 8307.5, 10417),
+    "olmo": (SMALL, 4096, 10000, 13000),
+    "torchao": (SMALL, 8192, 6150, 7689.5),
+}
+
+
+@pytest.mark.parametrize("by_step", [False, True], ids=["throughput", "step_time"])
+@pytest.mark.parametrize(("model", "length", "bf16", "fp8"), FP8_PAIRS.values(), ids=FP8_PAIRS)
+def test_a_figure_in_fp8_predicts_the_published_one_in_bf16(model, length, bf16, fp8, by_step):
+    step_tokens = 64 * length
+    figure = {"step_time": f"{step_tokens / fp8 / 8:.4f}s"} if by_step else {"throughput": str(fp8)}
+    job = TUNED | BY_STEP | {"model": model, "seq_len": length, "step_time": None} | figure
+    cost = changed(job | {"precision": "fp8"}, job).workloads[0]
+    expected = 100 * step_tokens / float(cost.campaign.gpu_hours) / 3600
+    assert expected == pytest.approx(bf16, rel=0.09)
+    used = cost.step if by_step else cost.throughput
+    assert float(used.high / used.low) >= 1.29**2
+
+
 def test_offload_adds_the_time_that_the_state_takes_to_cross():
     job = {"measured_throughput": None, "params": "8B", "model": None, "method": "full"}
     estimated = speed(bill([pool(1)], RUN | job)).value

@@ -35,6 +35,7 @@ class Job(Struct, frozen=True):
     example_tokens: float | None = None  # the mean length of an example
     adapts_experts: bool = True  # in a mixture of experts, each one has its own adapter
     offload: bool = False  # training state is kept in CPU memory
+    in_ratio: bool = False  # its speed only scales a figure of the same software
 
     @property
     def trains_adapters(self) -> bool:

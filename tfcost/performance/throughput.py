@@ -3,6 +3,7 @@
 from math import hypot, inf, log2, pow
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tfcost.catalog.models import ModelShape
 from tfcost.performance.batching import batch_of
@@ -14,6 +15,9 @@ _STATE_BYTES = {"pretrain": 16, "full": 16, "lora": 2, "qlora": 0.5}
 # An unfused 16-bit attention score or logit is written or read about ten times in a step.
 _UNFUSED_BYTES = 20
 _ORDINARY_LENGTH = 8192
+# Most published fp8 runs are a vendor's best, so the fitted `fp8_gain` holds that tuning too. This one is of
+# the format alone: it gives the 1.16× to 1.36× of the jobs in fixtures/runs that ran in both precisions.
+_PAIRED_FP8_GAIN = 1 / 3
 
 
 class Estimate(Struct, frozen=True):
@@ -47,6 +51,12 @@ def estimate_throughput(job: Job) -> Estimate:
     value = 1 / token_time(job, fit.constants).total_s
     interval = fit.interval_of(job)
     return Estimate(value, value * interval.low, min(value * interval.high, peak_throughput(job)))
+
+
+def speed_ratio(old: Job, new: Job) -> float:
+    """How many times as fast the same software runs `new`."""
+    before, after = (estimate_throughput(replace(each, in_ratio=True)).value for each in (old, new))
+    return after / before
 
 
 def peak_throughput(job: Job) -> float:
@@ -114,7 +124,8 @@ def _fp8_speed_up(job: Job, k: Constants) -> float:
     if not job.uses_fp8:
         return 1
     headroom = (job.device.peak_fp8_tflops or 0) / job.device.peak_16bit_tflops - 1
-    return 1 + k.fp8_gain * min(1, headroom)  # no run shows what a peak beyond double would add
+    gain = _PAIRED_FP8_GAIN if job.in_ratio else k.fp8_gain
+    return 1 + gain * min(1, headroom)  # no run shows what a peak beyond double would add
 
 
 def _activation_bytes(job: Job, k: Constants, seq_len: float) -> float:

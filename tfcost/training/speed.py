@@ -16,7 +16,7 @@ from tfcost.config.campaign import MeasuredOn, Method
 from tfcost.config.throughput import ANY_GPU, Figure, Throughput
 from tfcost.config.workloads import Workload
 from tfcost.performance.job import Job
-from tfcost.performance.throughput import estimate_throughput
+from tfcost.performance.throughput import estimate_throughput, speed_ratio
 from tfcost.training.model import ThroughputBasis
 from tfcost.training.scenario import decimal
 
@@ -91,6 +91,7 @@ def job_of(workload: Workload, subject: JobSpec) -> Job | None:
         packing=workload.packing if workload.epoch_tokens else True,  # steps count their padding already
         example_tokens=float(workload.tokens_per_example or 0) or None,
         offload=workload.offload,
+        in_ratio=bool(workload.pace_key) and not workload.is_plain,  # a given time is only ever scaled
     )
 
 
@@ -225,7 +226,7 @@ def _ratio(workload: Workload, source: JobSpec, target: JobSpec) -> Decimal | No
     old, new = (job_of(workload, replace(each, shape=each.shape or stand_in)) for each in (source, target))
     if not (old and new):
         return None
-    return decimal(estimate_throughput(new).value / estimate_throughput(old).value)
+    return decimal(speed_ratio(old, new))
 
 
 def _estimated(workload: Workload, subject: JobSpec, place: str) -> Speed | None:

@@ -122,7 +122,9 @@ def test_a_budget_of_work_is_not_cut_in_the_name_of_duplicates(work):
 def test_fp8_gains_what_published_pairs_do():
     job = {"model": "Llama-3.1-8B", "method": "pretrain", "seq_len": 8192, "throughput": None}
     saving = savings_of(INSTANCES, settings(job, cluster={"shared": True}))["fp8"]
-    assert saving["cost_before"] / saving["cost_after"] == pytest.approx(1.25, abs=0.01)
+    assert saving["cost_before"] / saving["cost_after"] == pytest.approx(
+        7689.5 / 6150, abs=0.02
+    )  # torchao's runs
 
 
 @pytest.mark.parametrize("more", ["", 'placement_group = "nodes"'])

@@ -14,7 +14,7 @@ from tfcost.config.throughput import Throughput
 from tfcost.config.values import Count
 from tfcost.config.workloads import SPEED_KEYS, Workload
 from tfcost.performance.job import Job
-from tfcost.performance.throughput import estimate_throughput
+from tfcost.performance.throughput import estimate_throughput, speed_ratio
 from tfcost.training.describe import job_as_run
 from tfcost.training.model import WorkloadCost
 from tfcost.training.scenario import decimal
@@ -23,8 +23,6 @@ from tfcost.training.speed import CARRIED_WITHIN
 # A gain that rests on the estimator's ratio must stand out from the estimator's error.
 LEAST_ESTIMATED_SHARE = Decimal("0.05")
 _MIXED_PRECISION_GAIN = Decimal(2)  # the low end of the 2–3× in PyTorch's mixed precision recipe
-# One job run in both precisions gains 1.16×, 1.25× and 1.36× (the runs aws-01, titan-10 and titan-05).
-_FP8_GAIN = Decimal("1.25")
 _LONG_SEQUENCE = 4096
 
 _Changes = dict[str, str | Count]
@@ -78,7 +76,8 @@ def _shorter_sequences(workload: Workload, job: Job | None, cost: WorkloadCost) 
 
 def _fp8(workload: Workload, job: Job | None, cost: WorkloadCost) -> _Changes:
     suits = job and job.tuned and job.device.cuda and job.device.peak_fp8_tflops and not job.trains_adapters
-    return {"precision": "fp8"} if suits and workload.precision != "fp8" else {}
+    is_estimated_apart = any(each.objective for each in workload.campaign.phases)  # no figure reaches those
+    return {"precision": "fp8"} if suits and workload.precision != "fp8" and not is_estimated_apart else {}
 
 
 def _mixed_precision(workload: Workload, job: Job | None, cost: WorkloadCost) -> _Changes:
@@ -101,11 +100,13 @@ def _proposal(
         if follows and workload.is_plain and (changes := change(workload, job, cost)):
             new = job_as_run(replace(workload, **changes), cost, case.models)
             if job and new:
-                gain = decimal(estimate_throughput(new).value / estimate_throughput(job).value)
-                is_capped = changes.get("precision") == "fp8" and gain > _FP8_GAIN
-                source = "the median of published pairs of runs" if is_capped else "the estimator's ratio"
-                gain = _FP8_GAIN if is_capped else gain
-                rewrites.append(_sped_up(number, workload, cost, changes, gain, source, pinned=is_capped))
+                gain = speed_ratio(job, new)
+                if not _needs_figure(workload, changes):
+                    gain = estimate_throughput(new).value / estimate_throughput(job).value
+                source = (
+                    "going by published pairs of runs" if "precision" in changes else "the estimator's ratio"
+                )
+                rewrites.append(_sped_up(number, workload, cost, changes, decimal(gain), source))
             elif "precision" in changes:
                 source = "the low end of PyTorch's 2–3×"
                 rewrites.append(_sped_up(number, workload, cost, changes, _MIXED_PRECISION_GAIN, source))
@@ -121,20 +122,17 @@ def _proposal(
     )
 
 
+def _needs_figure(workload: Workload, changes: _Changes) -> bool:
+    """A figure in the config is the old job's. An estimate in fp8 is of better-tuned software as well."""
+    return bool(workload.figures) or "precision" in changes
+
+
 def _sped_up(
-    number: int,
-    workload: Workload,
-    cost: WorkloadCost,
-    changes: _Changes,
-    gain: Decimal,
-    source: str,
-    *,
-    pinned: bool = False,
+    number: int, workload: Workload, cost: WorkloadCost, changes: _Changes, gain: Decimal, source: str
 ) -> Rewrite:
-    """A figure in the config describes the job as it is written, so the changed job needs a new one."""
     lines = [f"{key}: {value}" for key, value in changes.items()]
     changed, speed = replace(workload, **changes), cost.throughput.value if cost.throughput else gain
-    if pinned or workload.figures:
+    if _needs_figure(workload, changes):
         spread = (1 / CARRIED_WITHIN, CARRIED_WITHIN)
         if (own := cost.throughput) and not workload.figures:
             spread = ((own.low / own.high).sqrt(), (own.high / own.low).sqrt())
