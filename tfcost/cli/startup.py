@@ -40,10 +40,8 @@ class OwnModules(SourceFileLoader):
         stem = name.rpartition(".")[2]
         package = f"{path[0]}{os.sep}{stem}"
         for folder, file in ((path[0], stem), (package, "__init__")):
-            source, cached = (
-                f"{folder}{os.sep}{file}.py",
-                f"{folder}{os.sep}__pycache__{os.sep}{file}{_CACHED}",
-            )
+            source = f"{folder}{os.sep}{file}.py"
+            cached = f"{folder}{os.sep}__pycache__{os.sep}{file}{_CACHED}"
             try:
                 status = os.stat(source)  # noqa: PTH116
                 with open(cached, "rb", buffering=0) as stream:  # noqa: PTH123

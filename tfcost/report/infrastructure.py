@@ -18,6 +18,7 @@ from tfcost.pricing.model import Component, PricedItem, PricedPool, PricedState
 from tfcost.report.model import Difference, Infrastructure, PoolRow, ResourceRow, StackRow, Standing, Unpriced
 
 _DECLARED = Change("no-op", None, None)  # what only the config describes
+_ABSENT = PricedItem("", "", None, "free")  # on one side of the plan
 
 
 def infrastructure(
@@ -31,10 +32,10 @@ def infrastructure(
     earlier = {item.address: item for item in before.items}
     changes = inventory.changes
     rows = [
-        _row(item, earlier.pop(item.address, None), item, changes.get(item.address, _DECLARED))
+        _row(item, earlier.pop(item.address, _ABSENT), item, changes.get(item.address, _DECLARED))
         for item in after.items
     ]
-    rows += [_row(item, item, None, changes.get(item.address, _DECLARED)) for item in earlier.values()]
+    rows += [_row(item, item, _ABSENT, changes.get(item.address, _DECLARED)) for item in earlier.values()]
     doubtful = {item.address for item in after.items if item.gaps}
     if doubtful:
         marks = {
@@ -96,11 +97,11 @@ def _prepaid_monthly(state: PricedState) -> Decimal:
 
 def _pool(priced: PricedPool, sensitive: bool) -> PoolRow:
     pool = priced.pool
-    devices = devices_in(priced)
+    devices, types = devices_in(priced), list(map(machine_type, pool.instance_types))
     return PoolRow(
         priced.address,
         priced.region,
-        pool.instance_type and machine_type(pool.instance_type),
+        pool.instance_type and types[0],
         pool.market,
         pool.count,
         pool.min,
@@ -112,7 +113,7 @@ def _pool(priced: PricedPool, sensitive: bool) -> PoolRow:
         priced.monthly_min,
         priced.monthly,
         priced.monthly_max,
-        list(dict.fromkeys(map(machine_type, pool.instance_types))),
+        list(dict.fromkeys(types)) if types[1:] else types,
         priced.gpus_max,
         tuple(_at_max(priced)) if pool.candidates[1:] and pool.market != "capacity_block" else (),
         sensitive,
@@ -131,30 +132,28 @@ def _at_max(priced: PricedPool) -> Iterator[Component]:
             )  # fmt: skip
 
 
-def _row(
-    item: PricedItem, before: PricedItem | None, after: PricedItem | None, change: Change
-) -> ResourceRow:
-    components = after.components if after else ()
+def _row(item: PricedItem, before: PricedItem, after: PricedItem, change: Change) -> ResourceRow:
     return ResourceRow(
         item.address,
         item.type,
         item.region,
         change.action,
         item.status,
-        before.monthly if before else ZERO,
-        after.monthly if after else ZERO,
-        after.one_time if after else ZERO,
-        components,
-        before.components if before and before.components != components else (),
+        before.monthly,
+        after.monthly,
+        after.one_time,
+        after.components,
+        before.components if before.components != after.components else (),
         _unpriced(item) if item.gaps else (),
         False,
         change.moved_from,
         change.imported,
-        before.monthly_max if before and before.monthly_max != before.monthly else None,
-        after.monthly_max if after and after.monthly_max != after.monthly else None,
-        after.monthly + after.doubt if after and after.doubt else None,
-        sensitive=item.sensitive or bool(before and before.sensitive),
-        cloud=item.cloud,
+        before.monthly_max if before.monthly_max != before.monthly else None,
+        after.monthly_max if after.monthly_max != after.monthly else None,
+        after.monthly + after.doubt if after.doubt else None,
+        None,
+        item.sensitive or before.sensitive,
+        item.cloud,
     )
 
 

@@ -23,7 +23,7 @@ _ZONE_KEYS = ("availability_zone", "availability_zones", "availability_zone_name
 def stated_region(resource: Resource) -> str | None:
     """The region in the resource's own values: as such, in a zone, or in its ARN."""
     values = resource.values
-    if region := _region(values.get("region")):
+    if isinstance(region := values.get("region"), str) and _is_region(region):
         return region
     if found := next(filter(None, map(_ZONE.fullmatch, _own_zones(resource))), None):
         return _region(found[1])
@@ -59,7 +59,8 @@ def local_zone(zone: str) -> str | None:
 
 
 def own_local_zones(resource: Resource) -> list[str]:
-    return list(filter(None, map(local_zone, _own_zones(resource))))
+    zones = _own_zones(resource)
+    return zones and list(filter(None, map(local_zone, zones)))
 
 
 def _own_zones(resource: Resource) -> list[str]:

@@ -65,7 +65,7 @@ def unmatched_settings(side: ResourceIndex) -> set[str]:
 def _separate(side: ResourceIndex, bucket: Resource, kind: str) -> list[Resource]:
     """A lost link pairs with the only bucket of each type nearby, so one type has to be chosen."""
     found = side.referring(bucket, kind, "bucket", _NAMES)
-    return [each for each in found if _bucket_type(side, each) == bucket.type]
+    return found and [each for each in found if _bucket_type(side, each) == bucket.type]
 
 
 def _bucket_type(side: ResourceIndex, setting: Resource) -> str:
