@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 from msgspec.structs import replace
 
-from tests.training.states import AWAY, bill, bucket, codes, near, pool, route, volume
+from tests.training.states import AWAY, bill, bucket, codes, expected, near, pool, route, volume
 from tfcost.inventory.facts import Lifecycle, Replica
 from tfcost.inventory.model import Charge
 
@@ -161,6 +161,13 @@ def test_traffic_to_a_file_system_in_another_zone_bills_at_both_ends(pools, shar
     )
     assert done.total.lines["transfer"] == near(2 * (1000 + 500) * share * 2 * 0.01)
     assert ("file-system-across-zones" in codes(done.notices)) == bool(share)
+
+
+def test_each_set_of_pools_has_its_own_share_across_zones():
+    items = [pool(1, address="gpu.near", zones=(A,)), pool(1, address="gpu.far", zones=(B,))]
+    names = ("gpu.near", "gpu.far", "gpu.*") * 2
+    done = expected([*items, volume(9600, 1000, A)], *({"pool": n, "checkpoints": TEN} for n in names))
+    assert [each.placed.stores.share_across_zones for each in done.workloads] == [0, 1, 0.5] * 2
 
 
 @pytest.mark.parametrize(("zone", "blockers"), [(A, []), (B, ["checkpoint-size-unknown"])])

@@ -126,9 +126,11 @@ def _slow_hours(work: Work) -> Decimal:
 
 def _rollout(step: Step) -> RolloutUsed | None:
     work, room = step.work, step.room
+    if not work.placement:
+        return None
     pools = room.rollout if room.rollout and work.rollout_gpus else room.pools
     addresses = list(dict.fromkeys(member.pool.address for member in pools.members))
-    return RolloutUsed(work.placement, work.rollout_gpus, pools.device, addresses) if work.placement else None
+    return RolloutUsed(work.placement, work.rollout_gpus, pools.device, addresses)
 
 
 def _phase(run: StepRun, *, priced: bool) -> PhaseCost:

@@ -25,7 +25,7 @@ from tfcost.training.objectives import objective_of
 from tfcost.training.presets import Phases, phases_of
 from tfcost.training.speed import JobSpec
 from tfcost.training.storage import checkpoints
-from tfcost.training.storage.stores import Stores, find_stores
+from tfcost.training.storage.stores import Stores, find_stores, share_outside
 from tfcost.training.waves import Allocated, Room, repeated
 from tfcost.training.waves import Step as Step
 from tfcost.training.work import Assignment
@@ -152,8 +152,7 @@ def place_workloads(
         given = chooser.assign(workload, found[0]) if found else None
         if given and (chooser.holds(given) or shrink_to_fit):
             given = replace(given, where=f"workload '{name[:80]}'", described=(described or {}).get(name))
-            pools = [each.pool for each in found[0].members]
-            stores = find_stores(workload, state, found[0].region, rates.clouds, pools)
+            stores = chooser.seen_from(found[0], find_stores(workload, state, found[0].region, rates.clouds))
             workloads.append(_place(name, given, stores, found[1] if found[1:] else None, allocated))
         else:
             most = max((chooser.to_train(workload, each) for each in found), default=0)
@@ -190,6 +189,7 @@ class PoolChooser:
         # Each takes a pass over the pools, and is the same for many workloads. The first item keeps its id.
         self._ranked: dict[int, tuple[PoolSet | None, list[PoolSet]]] = {}
         self._hardware: dict[int, tuple[PoolSet, Decimal | None, Network | None]] = {}
+        self._outside: dict[tuple[int, str], tuple[PoolSet, Decimal]] = {}
 
     def best_first(self, workload: Workload) -> list[PoolSet]:
         """Those that hold enough GPUs come first. With no `pool`, so do those whose memory is enough."""
@@ -231,6 +231,13 @@ class PoolChooser:
             rollout_pools=self.rollout_pools(workload),
             network=network,
         )
+
+    def seen_from(self, pools: PoolSet, stores: Stores) -> Stores:
+        if not (zone := stores.volume and stores.volume.zone):
+            return stores
+        if (key := (id(pools), zone)) not in self._outside:
+            self._outside[key] = pools, share_outside(zone, (each.pool for each in pools.members))
+        return replace(stores, share_across_zones=self._outside[key][1])
 
     def to_train(self, workload: Workload, pools: PoolSet) -> int:
         """The most GPUs that `wanted_gpus` may ask of these pools."""

@@ -1,6 +1,6 @@
 """Where a workload's checkpoints and dataset are kept, and how its GPUs reach them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from decimal import Decimal
 
 from msgspec import Struct
@@ -52,13 +52,7 @@ class Stores(Struct, frozen=True):
         )
 
 
-def find_stores(
-    workload: Workload,
-    state: PricedState,
-    region: str | None,
-    clouds: Clouds,
-    pools: Sequence[PricedPool] = (),
-) -> Stores:
+def find_stores(workload: Workload, state: PricedState, region: str | None, clouds: Clouds) -> Stores:
     cloud = clouds.of_region(region)
     saved, data = workload.checkpoints, workload.dataset
     region = region and cloud.parent_region(
@@ -87,14 +81,13 @@ def find_stores(
         shared,
         volume.address if volume else None,
         routes={e.fact.through: (e.address, e.fact) for e in reversed(nearby) if type(e.fact) is Route},
-        share_across_zones=_outside(shared.zone, pools) if shared and shared.zone else ZERO,
         unmatched=tuple((key, pattern) for key, pattern, found in wanted if pattern and not found),
         dataset_copy=_outside_the_plan(region, clouds) if is_far and data and data.copy else None,
         export=_outside_the_plan(saved.copy_to, clouds) if saved and saved.copy_to else None,
     )
 
 
-def _outside(zone: str, pools: Sequence[PricedPool]) -> Decimal:
+def share_outside(zone: str, pools: Iterable[PricedPool]) -> Decimal:
     """A pool spreads evenly over its zones. One whose zones aren't known is taken to be beside the volume."""
     outside = total = ZERO
     for each in {id(each): each for each in pools}.values():
