@@ -190,8 +190,10 @@ def _checkpoints(setup: Setup, placed: Placed, run: StepRun) -> CheckpointCost:
         bucket=store.address if store else None,
         file_system=placed.stores.volume_address,
     )
-    if store is None or step.checkpoint_bytes is None:
+    if store is None:
         return cost
+    if step.checkpoint_bytes is None:
+        return replace(cost, monthly_per_run=None)
     tier = stays(store.cloud.storage(), replace(store.bucket, rules=()))[0].tier
     quote = bucket_meter("", store, f"{tier}_storage").quote(setup.rates)
     return replace(cost, monthly_per_run=quote.cost(cost.bytes_per_run / BYTES_PER_GIB) if quote else None)
