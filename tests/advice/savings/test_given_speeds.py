@@ -1,11 +1,14 @@
 """Savings that edit a workload, under each way of giving its speed. A gain counts once."""
 
 import re
+import subprocess
 
 import pytest
 import yaml
 
-from tests.advice.savings.project import INSTANCES, json_of, pasted, savings_of, settings
+import tfcost
+from tests.advice.savings.project import INSTANCES, PROVIDER, json_of, pasted, savings_of, settings
+from tests.support import TODAY
 
 SHARED = {"shared": True}
 JOB = {"model": "Llama-3.1-8B", "method": "full", "stack": "tuned", "seq_len": 32_768, "batch_size": 64}
@@ -87,6 +90,22 @@ def test_a_phase_moves_to_other_gpus_only_if_its_speed_names_its_own(speed):
 
     assert "better-gpu" not in found()
     assert "better-gpu" in found(measured_on={"gpu": "H100"})
+
+
+def test_a_saving_is_priced_at_the_speed_that_the_base_holds_a_figure_to(tmp_path, monkeypatch):
+    def configure(model):
+        config = settings({"model": model, "method": "lora"}, cluster=SHARED)
+        (tmp_path / "tfcost.yaml").write_text(yaml.safe_dump(config))
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "main.tf").write_text(PROVIDER + INSTANCES)
+    configure("Llama-3.1-8B")
+    for step in (["init"], ["add", "."], ["commit", "-m", "Base"]):
+        git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        subprocess.run([*git, *step], check=True, capture_output=True)
+    configure("Llama-3.1-70B")
+    found = tfcost.estimate(tmp_path, policy_ref="HEAD", today=TODAY).savings
+    assert {each.code: float(each.share) for each in found} == {"deduplicate": pytest.approx(0.2)}
 
 
 def test_fewer_tokens_keep_their_range():

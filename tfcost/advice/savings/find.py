@@ -17,6 +17,7 @@ from tfcost.config.budget import Budget
 from tfcost.gate.changed import changed_among
 from tfcost.pricing.state import price_state
 from tfcost.training.bill import training_bill
+from tfcost.training.placement import with_history
 
 
 def find_savings(case: Baseline) -> list[Saving]:
@@ -25,6 +26,10 @@ def find_savings(case: Baseline) -> list[Saving]:
     groups = groups_of(case, downloaded)
     if not (groups or case.config.workloads):
         return []
+    written = case
+    # The bill holds a figure to the base's job, and a workload to its pools. So must each change to it.
+    config = with_history(case.config, case.before_config, case.before, case.rates, case.models)
+    case = replace(case, config=config)
     what_if = WhatIf(case.config, case.after, case.rates, case.models, groups, case.inventory.after)
     owner = Owner(case, groups, what_if, downloaded)
     proposed = (each for each in _proposals(case, owner.free_to_change(groups), what_if) if each.edits)
@@ -36,7 +41,7 @@ def find_savings(case: Baseline) -> list[Saving]:
             continue
         if not case.has_total or owner.takes(proposal, result):
             best[proposal.code] = saving, proposal, result
-    changed = _changed_by_the_plan(case, groups) if best else None
+    changed = _changed_by_the_plan(written, groups) if best else None
     savings = [
         replace(
             saving,
