@@ -25,7 +25,7 @@ from tfcost.training.evaluate import Outcome, evaluate
 from tfcost.training.model import Timeline
 from tfcost.training.placement import Models, Setup, place_workloads
 from tfcost.training.speed import JobSpec
-from tfcost.training.storage.stores import find_stores
+from tfcost.training.storage.stores import Stores, find_stores
 from tfcost.training.summary import timeline_of
 
 
@@ -64,10 +64,10 @@ class Result(Struct, frozen=True):
     def is_priced(self) -> bool:
         return self.is_placed and all(each.priced for each in self.outcome.workloads)
 
-    def under(self, cluster: Cluster) -> "Result":
-        """With other times or hazards. No workload moves, so `autoscaled` must be the same."""
-        setup = replace(self.setup, config=replace(self.setup.config, cluster=cluster))
-        return Result(self.state, setup, evaluate(setup))
+    def under(self, cluster: Cluster, *, runs_alike: bool = False) -> "Result":
+        """With other times, or else hazards. No workload moves, so `autoscaled` must be the same."""
+        setup = replace(self.setup, config=self.setup.config.edited(cluster=cluster))
+        return Result(self.state, setup, evaluate(setup, like=self.outcome if runs_alike else None))
 
 
 class WhatIf:
@@ -86,6 +86,7 @@ class WhatIf:
         self._pools = {group: _times(group.pools, len(group.addresses)) for group in groups or ()}
         self._state = state if groups is None else self._grouped()
         self._around = cache(self._rest_in)
+        self._stores: dict[Hashable, dict[Hashable, Stores]] = defaultdict(dict)  # keyed as `_around` is
         self._priced = cache(lambda item: price_state([item], self.new_rates))
         # Commitments that are held belong to the state. New pools must not bring them a second time.
         self.new_rates = RateBook(
@@ -95,7 +96,10 @@ class WhatIf:
     def __call__(self, change: Change) -> Result:
         state = self._swapped(change) if change.pools else self._edited(change)
         config = change.config or self.config
-        setup = place_workloads(config, state, self.rates, self.models, described=change.described)
+        stores = self._stores[change.pools[0].region, change.moved_from] if change.pools else None
+        setup = place_workloads(
+            config, state, self.rates, self.models, described=change.described, known_stores=stores
+        )
         return Result(state, setup, evaluate(setup))
 
     @cached_property

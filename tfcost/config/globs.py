@@ -30,7 +30,7 @@ class Patterns:
         self._plain = set(patterns).difference(self._wild)
 
     def match(self, address: str) -> bool:
-        if self._plain and not self._plain.isdisjoint(_plain_names(address)):
+        if self._plain and (address in self._plain or not self._plain.isdisjoint(_plain_names(address))):
             return True
         return any(matches(pattern, address) for pattern in self._wild)
 

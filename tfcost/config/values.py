@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import Any, ClassVar, Self
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from tfcost.base import quantities
 
@@ -35,6 +36,13 @@ def _either(found: re.Match[str]) -> str:
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
     """A mapping in the config. A ValueError from `__post_init__` is reported at the mapping's line."""
+
+    def edited(self, **changes: object) -> Self:
+        """As `replace`, but without the checks: for a change that can't fail them, and is made many times."""
+        section: Self = self.__copy__()  # type: ignore[attr-defined]
+        for key, value in changes.items():
+            force_setattr(section, key, value)
+        return section
 
 
 class Region(str):

@@ -1,6 +1,7 @@
 """Memory per GPU, with all that can be sharded spread evenly."""
 
 from bisect import bisect_left
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
@@ -65,6 +66,7 @@ def memory_gib_per_gpu(job: Job) -> float:
     return memory_use(job).total
 
 
+@lru_cache(maxsize=1024)  # workloads often differ only in their tokens
 def fits(job: Job) -> bool:
     return memory_gib_per_gpu(job) <= job.device.memory_gib
 

@@ -80,7 +80,8 @@ def pool_sets(fleet: Fleet, patterns: tuple[str, ...]) -> list[PoolSet]:
     sets = [_pool_set(device, region, members) for (device, region), members in grouped.items()]
     if fleet.cover:
         sets = [replace(each, cover=fleet.cover) for each in sets]
-    return sorted((each for each in sets if each.usual_gpus), key=_rank)
+    sets = [each for each in sets if each.usual_gpus]
+    return sorted(sets, key=_rank) if sets[1:] else sets
 
 
 def running_first(sets: list[PoolSet], home: PoolSet | None) -> list[PoolSet]:

@@ -56,11 +56,6 @@ class WorkloadRun(Struct, frozen=True):
     gib_for_good: dict[Meter, Decimal] = {}
 
     @property
-    def held_hours(self) -> Decimal:
-        """In which its runs hold GPUs."""
-        return _held_hours(self.steps)
-
-    @property
     def cost(self) -> Decimal:
         gpu_time = sum(step.training + step.overhead + step.lost_work for step in self.steps)
         return gpu_time + sum((each.cost for each in self.usage), ZERO)
@@ -133,13 +128,18 @@ def basis_of(cluster: Cluster) -> Basis:
     return "utilization" if cluster.utilization else "shared" if cluster.shared else "best_case"
 
 
-def evaluate(setup: Setup, scenario: Scenario = CENTRAL) -> Outcome:
+def evaluate(setup: Setup, scenario: Scenario = CENTRAL, like: Outcome | None = None) -> Outcome:
+    """`like` has the same runs, where only the cluster's life differs."""
     cluster, placed = setup.config.cluster, setup.placed
-    hazards = hazards_of(cluster, scenario.failures)
-    campaigns = [_run_campaign(each, scenario, hazards) for each in placed]
+    if like:
+        campaigns = [each.steps for each in like.workloads]
+    else:
+        hazards = hazards_of(cluster, scenario.failures)
+        campaigns = [_run_campaign(each, scenario, hazards) for each in placed]
     held = [_held_hours(steps) for steps in campaigns]
     busy = [own + _gaps(each, steps) for each, steps, own in zip(placed, campaigns, held, strict=True)]
-    ends, held_ends = _ends(placed, busy), _ends(placed, held)
+    ends = _ends(placed, busy)
+    held_ends = ends if held == busy else _ends(placed, held)
     utilization = min(ONE, at(cluster.utilization or ONE, -scenario.utilization))
     setup_hours = Decimal(cluster.setup or ZERO)
     needed = [max(end + setup_hours, own / utilization) for end, own in zip(ends, held_ends, strict=True)]
@@ -188,13 +188,16 @@ def _ends(placed: list[Placed], busy: list[Decimal]) -> list[Decimal]:
     return [starts[each.turn or each.name] + hours for each, hours in zip(placed, busy, strict=True)]
 
 
-def _workload_costs(run: WorkloadRun) -> Iterator[Cost]:
+def _workload_costs(run: WorkloadRun) -> list[Cost]:
+    costs: list[Cost] = []
     for step in run.steps:
-        hours, overhead = step.gpu_hours, step.overhead_share
-        yield Cost("training", "gpu_time", step.training, hours, run)
-        yield Cost("overhead", "gpu_time", step.overhead, hours * overhead, run)
-        yield Cost("lost_work", "gpu_time", step.lost_work, hours * (1 + overhead) * step.lost_share, run)
-    yield from (Cost(each.meter.line, "usage", each.cost, each.quantity, run) for each in run.usage)
+        cost, hours, overhead, lost = step.training, step.gpu_hours, step.overhead_share, step.lost_share
+        costs += (
+            Cost("training", "gpu_time", cost, hours, run),
+            Cost("overhead", "gpu_time", cost * overhead, hours * overhead, run),
+            Cost("lost_work", "gpu_time", cost * (whole := ONE + overhead) * lost, hours * whole * lost, run),
+        )
+    return costs + [Cost(each.meter.line, "usage", each.cost, each.quantity, run) for each in run.usage]
 
 
 def _cluster_costs(
@@ -209,8 +212,11 @@ def _cluster_costs(
         terms = overruns[address] / length if length and address in overruns else ONE
         yield Cost("idle", "block", (block.fee or ZERO) * terms, terms, address=address)
     for run in runs:
-        yield Cost("idle", "started", sum((step.rented for step in run.steps), ZERO), run.held_hours, run)
-        yield Cost("supporting", "started", sum((s.attached for s in run.steps), ZERO), run.held_hours, run)
+        rented = attached = held = ZERO
+        for step in run.steps:
+            rented, attached, held = rented + step.rented, attached + step.attached, held + step.busy_hours
+        yield Cost("idle", "started", rented, held, run)
+        yield Cost("supporting", "started", attached, held, run)
     yield from _paid_once(setup, hours)
 
 
@@ -219,7 +225,8 @@ def _run_campaign(placed: Placed, scenario: Scenario, hazards: Hazards) -> list[
     size = by_factor(multiplier, scenario.campaign)
     if size != multiplier.value and not placed.campaign.preset:  # `runs` is a range, and runs are whole
         return [run_step(placed, repeated(placed.steps[0], max(ONE, rounded(size, 0))), scenario, hazards)]
-    return [run_step(placed, step, scenario, hazards, size / multiplier.value) for step in placed.steps]
+    stretch = size / multiplier.value
+    return [run_step(placed, step, scenario, hazards, stretch) for step in placed.steps]
 
 
 def run_step(
@@ -241,11 +248,11 @@ def run_step(
         slow_saves = max(ZERO, stall_share - checkpoints.STALL_IN_DEFAULT_OVERHEAD)
         overhead = by_factor(OVERHEAD, scenario.overhead) + slow_saves
 
-    at_risk = min(interval or run_hours, run_hours) * (1 + overhead)
+    at_risk = min(interval or run_hours, run_hours) * (ONE + overhead)
     overhead += placed.campaign.startup / run_hours
     stops_per_hour = hazards.stops_per_hour(gpus, step.waves[0][1].spot_share * step.one_run.instances)
     lost = lost_share(stops_per_hour, at_risk, hazards.restart_hours)
-    wave_hours = run_hours * (1 + overhead) * (1 + lost)
+    wave_hours = run_hours * (ONE + overhead) * (ONE + lost)
 
     waves, used, rented, attached = 0, ZERO, ZERO, ZERO
     for count, wave in step.waves:
@@ -254,11 +261,8 @@ def run_step(
         rented += count * by_step(wave.rented_hourly, scenario.spot_price)
         attached += count * wave.attached_hourly
     return StepRun(
-        step, run_hours, saves, stall_share, Decimal(overhead), at_risk, stops_per_hour, lost,
-        busy_hours=waves * wave_hours,
-        training=used * run_hours,
-        rented=rented * wave_hours,
-        attached=attached * wave_hours,
+        step, run_hours, saves, stall_share, overhead, at_risk, stops_per_hour, lost,
+        waves * wave_hours, used * run_hours, rented * wave_hours, attached * wave_hours,
     )  # fmt: skip
 
 

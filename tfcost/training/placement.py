@@ -1,8 +1,8 @@
 """Workloads laid on one side of the plan: all that doesn't depend on the uncertain inputs."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from decimal import Decimal
-from functools import cache, partial
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -57,7 +57,8 @@ class Placed(Struct, frozen=True):
 
     @property
     def priced(self) -> bool:
-        return all(wave.priced for step in (self.full_run, *self.steps) for _, wave in step.waves)
+        steps = (self.full_run, *self.steps)
+        return all(pool.rate for step in steps for _, wave in step.waves for pool, _ in wave.shares)
 
 
 class Unplaced(Struct, frozen=True):
@@ -121,6 +122,8 @@ def _wanted_to_generate(run: Workload) -> int:
 
 def wanted_gpus(workload: Workload) -> int:
     """Of its own pools, by its largest run."""
+    if not (workload.rollout or workload.campaign.phases):
+        return int(workload.gpus or 0)
     apart = ((run, 0 if run.rollout_pool else _wanted_to_generate(run)) for run in _runs(workload))
     return max(int(run.gpus or bool(more)) + more for run, more in apart)
 
@@ -134,8 +137,13 @@ def place_workloads(
     described: Mapping[str, JobSpec] | None = None,
     shrink_to_fit: bool = False,
     stranded: Collection[str] = (),
+    known_stores: dict[Hashable, Stores] | None = None,
 ) -> Setup:
-    """`described` gives, by workload, the job that a bare throughput is about, if it isn't on this side."""
+    """`described` gives, by workload, the job that a bare throughput is about, if it isn't on this side.
+
+    States that differ only in their pools may share `known_stores`.
+    """
+    known_stores = {} if known_stores is None else known_stores
     fleet = read_fleet(state, autoscaled=config.cluster.autoscaled)
     chooser = PoolChooser(fleet, rates, models)
     workloads: list[Placed | Unplaced] = []
@@ -152,7 +160,9 @@ def place_workloads(
         given = chooser.assign(workload, found[0]) if found else None
         if given and (chooser.holds(given) or shrink_to_fit):
             given = replace(given, where=f"workload '{name[:80]}'", described=(described or {}).get(name))
-            stores = chooser.seen_from(found[0], find_stores(workload, state, found[0].region, rates.clouds))
+            if (key := (found[0].region, workload.checkpoints, workload.dataset)) not in known_stores:
+                known_stores[key] = find_stores(workload, state, found[0].region, rates.clouds)
+            stores = chooser.seen_from(found[0], known_stores[key])
             workloads.append(_place(name, given, stores, found[1] if found[1:] else None, allocated))
         else:
             most = max((chooser.to_train(workload, each) for each in found), default=0)
@@ -184,12 +194,17 @@ def with_history(
 
 class PoolChooser:
     def __init__(self, fleet: Fleet, rates: RateBook, models: Models) -> None:
-        self.rates, self.models = rates, models
-        self.matching = cache(partial(pool_sets, fleet))
+        self.fleet, self.rates, self.models = fleet, rates, models
         # Each takes a pass over the pools, and is the same for many workloads. The first item keeps its id.
+        self._matching: dict[tuple[str, ...], list[PoolSet]] = {}
         self._ranked: dict[int, tuple[PoolSet | None, list[PoolSet]]] = {}
         self._hardware: dict[int, tuple[PoolSet, Decimal | None, Network | None]] = {}
         self._outside: dict[tuple[int, str], tuple[PoolSet, Decimal]] = {}
+
+    def matching(self, patterns: tuple[str, ...]) -> list[PoolSet]:
+        if patterns not in self._matching:
+            self._matching[patterns] = pool_sets(self.fleet, patterns)
+        return self._matching[patterns]
 
     def best_first(self, workload: Workload) -> list[PoolSet]:
         """Those that hold enough GPUs come first. With no `pool`, so do those whose memory is enough."""
@@ -282,9 +297,9 @@ def _place(
         at_once = int(workload.campaign.parallel or 0) or None
         return Step("full run", 1, Decimal(1), work, room, gpus, 1, [(1, gpus)], size, write_hours, at_once)
 
-    fault = workload.fault
+    fault = workload.campaign.phases and workload.fault  # with no phases, the config was refused
     full_run = None if fault else one_run(None)
-    owns = [one_run(p) if not campaign.preset and p.own_keys else full_run for p in campaign.phases]
+    owns = [one_run(p) if workload.campaign.phases and p.own_keys else full_run for p in campaign.phases]
     if fault:  # only its phases describe runs, so the largest stands for it
         named = (
             replace(own, name=p.name or f"phase {n}")

@@ -20,7 +20,7 @@ def spend_over_time(setup: Setup, central: Outcome, total: Total) -> Spend | Non
     cluster, budget = setup.config.cluster, setup.config.budget.total
 
     def at(hours: Decimal) -> Spent:
-        return Spent(hours / HOURS_PER_DAY, evaluate(setup, Scenario(life_hours=hours)).total)
+        return Spent(hours / HOURS_PER_DAY, evaluate(setup, Scenario(life_hours=hours), central).total)
 
     def between(first: Decimal, last: Decimal) -> list[Spent]:
         return [at(first + (last - first) * step / _STEPS) for step in range(1, _STEPS + 1) if last > first]

@@ -32,6 +32,7 @@ class NextToken(Work):
     def __init__(self, workload: Workload, job: JobSpec, speed: Speed) -> None:
         super().__init__(workload, job)
         self.speed, self.optimizer_steps = speed, workload.run_steps
+        self._run_tokens = workload.run_tokens
         self.pace = pace = speed.figure
         self.throughput = ThroughputUsed(
             pace.value, pace.low, pace.high, speed.basis, speed.note, speed.scaling
@@ -57,7 +58,7 @@ class NextToken(Work):
         return cls(workload, job, speed) if speed else None
 
     def hours(self, position: float = 0) -> Decimal:
-        return self.workload.run_tokens / by_factor(self.speed.figure, -position) / 3600 / self.job.gpus
+        return self._run_tokens / by_factor(self.speed.figure, -position) / 3600 / self.job.gpus
 
     def pace_ends(self) -> tuple[str, str]:
         figure = self.speed.figure

@@ -13,6 +13,7 @@ from tfcost.performance.memory import OPTIMIZER_BYTES, adapter_params
 USUAL_INTERVAL_HOURS = ONE
 # The default overhead holds this much for saves. Slower saves are added to it.
 STALL_IN_DEFAULT_OVERHEAD = Decimal("0.05")
+_DUST = Decimal("5e-10")
 _PURE_16_BIT = ("adamw_bf16", "adamw_8bit")
 
 
@@ -52,5 +53,5 @@ def interval_hours(workload: Workload, full_run_hours: Decimal, steps: Decimal |
 
 
 def saves_in(run_hours: Decimal, interval: Decimal | None) -> int:
-    """A run ends with a save. The rounding keeps a quotient of 40.000…01 from counting as 41."""
-    return max(1, ceil(round(float(run_hours / interval), 9))) if interval else 0
+    """A run ends with a save. The allowance keeps a quotient of 40.000…01 from counting as 41."""
+    return max(1, ceil(run_hours / interval - _DUST)) if interval else 0

@@ -1,6 +1,6 @@
 """The storage classes that an object passes through as it ages, by its bucket's own rules."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from decimal import Decimal
 
 from msgspec import Struct
@@ -27,7 +27,8 @@ class Stay(Struct, frozen=True):
 
 def stays(terms: StorageTerms, bucket: Bucket, deleted_at: Decimal = FOREVER) -> list[Stay]:
     """With versioning, deleting or expiring an object frees nothing: it only makes it noncurrent."""
-    rules = bucket.rules
+    if not (rules := bucket.rules):
+        return _in_class(terms.of(bucket.storage_class), ZERO, FOREVER if bucket.versioned else deleted_at)
     gone = min(deleted_at, _earliest(rule.expire_days for rule in rules))
     moves = [move for move in _moves(rules, current=True) if move[0] < gone]
     end = gone
@@ -43,7 +44,6 @@ def stays(terms: StorageTerms, bucket: Bucket, deleted_at: Decimal = FOREVER) ->
         stay
         for (start, name), until in zip(path, ends, strict=True)
         for stay in _in_class(terms.of(name), start, until)
-        if stay.end > stay.start
     ]
 
 
@@ -56,8 +56,10 @@ def _moves(rules: tuple[Lifecycle, ...], *, current: bool) -> list[tuple[Decimal
     return sorted((days * HOURS_PER_DAY, name) for moves in lists for days, name in moves)
 
 
-def _in_class(kind: ClassTerms, start: Decimal, end: Decimal) -> Iterator[Stay]:
-    tiers = kind.tiers or ((0, kind.name),)
-    starts = [start + days * HOURS_PER_DAY for days, _ in tiers]
-    for (_, tier), since, until in zip(tiers, starts, [*starts[1:], FOREVER], strict=True):
-        yield Stay(tier, since, min(until, end), kind.minimum_days * HOURS_PER_DAY)
+def _in_class(kind: ClassTerms, start: Decimal, end: Decimal) -> list[Stay]:
+    found = []
+    for days, tier in reversed(kind.tiers or ((0, kind.name),)):
+        if (since := start + days * HOURS_PER_DAY) < end:
+            found.append(Stay(tier, since, end, kind.minimum_days * HOURS_PER_DAY))
+            end = since
+    return found[::-1]
