@@ -110,12 +110,10 @@ def _prepaid(repricer: Repricer, option: Option, firm: Option) -> Prepaid:
 
 
 def _spot(repricer: Repricer, option: Option, firm: Option) -> Spot:
-    cluster = repricer.config.cluster
+    cluster, total_under = repricer.config.cluster, repricer.totals_by_cluster(option)
 
     def total_at(interruptions: Decimal) -> Decimal:
-        found = repricer.price(option.candidate, replace(cluster, interruption_rate=Ratio(interruptions)))
-        assert isinstance(found, Option)  # only a failure rate differs from `option`
-        return found.total
+        return total_under(replace(cluster, interruption_rate=Ratio(interruptions)))
 
     even = solve(total_at, firm.total, _EVERY_MINUTE, near=_TWICE_A_DAY)
     declared = cluster.interruption_rate

@@ -1,6 +1,6 @@
 """One run of the training model, as a row of the comparison."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from decimal import Decimal
 from functools import cache
 
@@ -21,6 +21,7 @@ from tfcost.pricing.model import Quote
 from tfcost.training.placement import Placed, Setup
 from tfcost.training.speed import job_of
 from tfcost.training.summary import timeline_of
+from tfcost.training.work import Work
 
 
 class Run(Struct, frozen=True):
@@ -107,22 +108,26 @@ def _is_untried(device_name: str) -> bool:
 def _all_fit(setup: Setup, known: dict[Hashable, bool | None]) -> bool | None:
     verdicts = set()
     for placed in setup.placed:
-        key = (placed.name, placed.full_run.subject, *(step.subject for step in placed.steps))
+        works = dict.fromkeys(step.work for step in placed.steps)  # most phases share the full run's
+        key = (placed.name, placed.full_run.subject, *(work.job for work in works))
         if key not in known:
-            known[key] = _fits(placed)
-        if known[key] is False:
+            known[key] = _fits(placed, works)
+        if (verdict := known[key]) is False:
             return False
-        verdicts.add(known[key])
+        verdicts.add(verdict)
     return None if None in verdicts else True
 
 
-def _fits(placed: Placed) -> bool | None:
+def _fits(placed: Placed, works: Collection[Work]) -> bool | None:
     """With a declared throughput and no method, all that is certain is that QLoRA needs the least."""
-    if not all(step.work.workload.is_plain for step in placed.steps):
-        verdicts = {step.work.fits() for step in placed.steps}
+    if not all(work.workload.is_plain for work in works):
+        verdicts = {work.fits() for work in works}
         return False if False in verdicts else None if None in verdicts else True
-    workload, subjects = placed.workload, {step.subject for step in placed.steps}
-    judged = placed.full_run.work.fits() is not None and (workload.method or not given_figures(workload))
+    workload, subjects = placed.workload, [work.job for work in works]
+    own = placed.full_run.work.fits()
+    judged = own is not None and (workload.method or not given_figures(workload))
+    if judged and subjects == [placed.full_run.subject]:
+        return own
     jobs = (job_of(workload, each if judged else replace(each, method="qlora")) for each in subjects)
     if not all(map(memory.fits, filter(None, jobs))):
         return False

@@ -1,8 +1,9 @@
 """Runs the training model on one candidate."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from copy import copy
 from decimal import Decimal
+from functools import cache
 from math import ceil
 
 from msgspec.structs import replace
@@ -76,14 +77,14 @@ class Repricer:
         # Workloads keep their relative sizes, so the largest say how many GPUs are of any use.
         fed = [_most_fed(each.workload) for each in self.anchors if each.subject.gpus == self.most_gpus]
         self.most_fed = max(fed) if all(fed) else 0
+        self.method = _shared_method(self.anchors)
         self.share = ONE  # of the campaign's work; less in a sample
         self._sites: dict[Cloud, swap_pools.Site] = {}
+        self._quote = cache(self._quote_for)  # a machine is tried at many counts
         self._options: dict[Candidate, Option | Unavailable] = {}
         self._carried: dict[Hashable, list[Carried]] = {}
         self._busy_hours: dict[Hashable, Decimal] = {}
         self._fits: dict[Hashable, bool | None] = {}
-        # One candidate is often run several times in a row, and its workloads need placing only once.
-        self._last: tuple[list[Carried], object, Result] | None = None
 
         planned = self.what_if.unchanged
         self.life = life_of(config, planned.outcome.busy_hours if planned.is_placed else None)
@@ -97,15 +98,6 @@ class Repricer:
         parallel = max(1, main.pools.usual_gpus // self.most_gpus)
         name = pool.pool.instance_type or main.pools.device
         return Candidate(name, self.most_gpus, pool.market, pool.region or "", self.method, parallel, True)
-
-    @property
-    def method(self) -> Method | None:
-        """The one that all workloads share. An estimate with no method is for a full fine-tune."""
-        methods = {
-            each.workload.method if given_figures(each.workload) else each.subject.method
-            for each in self.anchors
-        }
-        return methods.pop() if len(methods) == 1 else None
 
     def is_abroad(self, region: str) -> bool:
         """Whether it is on another cloud than the campaign's home."""
@@ -150,21 +142,21 @@ class Repricer:
         sample.share = share if hours else Decimal(len(chosen)) / len(self.anchors)
         return sample
 
-    def price(self, candidate: Candidate, cluster: Cluster | None = None) -> Option | Unavailable:
-        """`cluster` takes the place of the config's."""
+    def price(self, candidate: Candidate) -> Option | Unavailable:
         candidate = candidate if candidate.method else replace(candidate, method=self.method)
-        if self.own and candidate == self.own.candidate and not cluster:
+        if self.own and candidate == self.own.candidate:
             return self.own
-        if not cluster and candidate in self._options:
-            return self._options[candidate]
-        run = self._run(candidate, cluster)
-        if cluster:
-            return run if isinstance(run, Unavailable) else self._option(candidate, run)
-        found = (
-            run if isinstance(run, Unavailable) else self._lasting(self._option(candidate, self._owing(run)))
-        )
-        self._options[candidate] = found
+        if not (found := self._options.get(candidate)):
+            run = self._run(candidate)
+            found = self._lasting(self._option(candidate, self._owing(run))) if isinstance(run, Run) else run
+            self._options[candidate] = found
         return found
+
+    def totals_by_cluster(self, option: Option) -> Callable[[Cluster], Decimal]:
+        """For a rented option under other hazards."""
+        run = self._run(option.candidate)
+        assert isinstance(run, Run)  # the option is priced
+        return lambda cluster: self._for_its_life(run.result.under(cluster)).outcome.total
 
     def _lasting(self, option: Option) -> Option | Unavailable:
         candidate = option.candidate
@@ -198,7 +190,7 @@ class Repricer:
 
     def with_range(self, option: Option) -> Option:
         """Adds `low`, `high` and `days_if_slow`, which take a dozen more runs of the model."""
-        run = Run(self.what_if.unchanged) if option.is_plan else self._run(option.candidate, None)
+        run = Run(self.what_if.unchanged) if option.is_plan else self._run(option.candidate)
         if isinstance(run, Unavailable):
             return option
         setup = run.result.setup
@@ -218,37 +210,42 @@ class Repricer:
         hardware = self.rates.catalog.instance(candidate.instance_type)
         if not (hardware and hardware.device and hardware.devices >= 1):
             return Unavailable("unknown_gpu", "no whole GPU, as far as the catalog knows")
-        cloud = self.rates.cloud_of(candidate.region)
-        service = advice_of(cloud).service_of(candidate.instance_type, self.site_in(candidate.region).service)
-        quote = swap_pools.quote_for(self.rates, candidate, service, self.site.region or self.config.region)
+        service, quote = self._quote(candidate.instance_type, candidate.market, candidate.region)
         if isinstance(quote, Unavailable):
             return quote
-        is_own = candidate.gpus == self.most_gpus and (
-            all(each.subject.device == hardware.device for each in self.anchors)
-            or self.has_figure_for(hardware.device)
-        )
-        if not (is_own or find_device(hardware.device)):
+        if not (find_device(hardware.device) or self._is_own(hardware.device, candidate.gpus)):
             return _NO_SCALING if self.has_figure_for(hardware.device) else no_speed_for([hardware.device])
         instances = ceil(candidate.gpus * candidate.parallel / hardware.devices)
-        return Offer(candidate, hardware, instances, service, cloud.markets[candidate.market], quote)
+        terms = self.rates.cloud_of(candidate.region).markets[candidate.market]
+        return Offer(candidate, hardware, instances, service, terms, quote)
 
-    def _run(self, candidate: Candidate, cluster: Cluster | None) -> Run | Unavailable:
-        cluster = cluster or self.config.cluster
+    def _quote_for(self, machine: str, market: str, region: str) -> tuple[str, Quote | Unavailable]:
+        """With the service that would run it."""
+        service = advice_of(self.rates.cloud_of(region)).service_of(machine, self.site_in(region).service)
+        home = self.site.region or self.config.region
+        return service, swap_pools.quote_for(self.rates, machine, market, region, service, home)
+
+    def _is_own(self, device: str, gpus: int) -> bool:
+        """The config tells the speed on these."""
+        is_planned = all(each.subject.device == device for each in self.anchors)
+        return gpus == self.most_gpus and (is_planned or self.has_figure_for(device))
+
+    def _run(self, candidate: Candidate) -> Run | Unavailable:
+        cluster = self.config.cluster
         if candidate.as_planned and self.own:
-            return self._run_as_planned(candidate, cluster)
+            return self._run_as_planned(candidate)
         offer = self.offer(candidate)
         if isinstance(offer, Unavailable):
             return offer
         site = self.site_in(candidate.region)
         carried, change = self._carry(candidate, offer), swap_pools.rented(site, offer)
         # Time doesn't depend on the price, so one run of the model gives it for every firm market and region.
-        key = (id(carried), offer.terms.preemptible and offer.instances, cluster)
-        if not offer.terms.prepaid and self.life.spare_hours is None:
+        key = (id(carried), offer.terms.preemptible and offer.instances)
+        if key not in self._busy_hours:
             result = self._with(change, carried, cluster)
             self._busy_hours[key] = result.outcome.busy_hours
-            return _finished(result, carried, offer.quote)
-        if key not in self._busy_hours:
-            self._busy_hours[key] = self._with(change, carried, cluster).outcome.busy_hours
+            if not offer.terms.prepaid:
+                return _finished(self._for_its_life(result), carried, offer.quote)
         busy_hours, hours = self._busy_hours[key], None
         cluster = self.life.cluster_for(cluster, busy_hours)
         if offer.terms.prepaid:
@@ -261,16 +258,19 @@ class Repricer:
             cluster = replace(cluster, shared=False)
         return _finished(self._with(change, carried, cluster), carried, offer.quote, hours)
 
-    def _run_as_planned(self, candidate: Candidate, cluster: Cluster) -> Run | Unavailable:
+    def _run_as_planned(self, candidate: Candidate) -> Run | Unavailable:
         ratios, room = self.config.compare.method_ratios, max(each.pools.most_gpus for each in self.placed)
         carried = [
             carry(each, replace(each.subject, method=candidate.method or each.subject.method), room, ratios)
             for each in self.anchors
         ]
-        result = self._with(Change(), carried, cluster)
-        if self.life.spare_hours is not None:
-            result = result.under(self.life.cluster_for(cluster, result.outcome.busy_hours))
-        return _finished(result, carried)
+        return _finished(self._for_its_life(self._with(Change(), carried, self.config.cluster)), carried)
+
+    def _for_its_life(self, result: Result) -> Result:
+        if self.life.spare_hours is None:
+            return result
+        cluster = self.life.cluster_for(result.setup.config.cluster, result.outcome.busy_hours)
+        return result.under(cluster, runs_alike=True)
 
     def _carry(self, candidate: Candidate, offer: Offer) -> list[Carried]:
         """Workloads keep their sizes relative to one another."""
@@ -286,20 +286,22 @@ class Repricer:
                 gpus = min(gpus, _most_fed(anchor.workload) or gpus)
                 target = JobSpec(own.shape, candidate.method or own.method, device, gpus, memory_gib)
                 each = carry(anchor, target, room, self.config.compare.method_ratios)
-                workload = replace(each.workload, pool=_POOLS)
+                workload = each.workload.edited(pool=_POOLS)
                 if abroad:
                     workload = with_data_moved(workload, stores.get(anchor.name), abroad, self.home)
                 self._carried[key].append(replace(each, workload=workload))
         return self._carried[key]
 
     def _with(self, change: Change, carried: list[Carried], cluster: Cluster) -> Result:
-        if self._last and self._last[0] is carried and self._last[1] == (change, cluster.autoscaled):
-            return self._last[2].under(cluster)
-        config = replace(self.config, workloads=tuple(each.workload for each in carried), cluster=cluster)
+        config = self.config.edited(workloads=tuple(each.workload for each in carried), cluster=cluster)
         described = {a.name: each.described for a, each in zip(self.anchors, carried, strict=True)}
-        result = self.what_if(replace(change, config=config, described=described))
-        self._last = carried, (change, cluster.autoscaled), result
-        return result
+        return self.what_if(replace(change, config=config, described=described))
+
+
+def _shared_method(anchors: list[Anchor]) -> Method | None:
+    """An estimate with no method is for a full fine-tune."""
+    methods = {a.workload.method if given_figures(a.workload) else a.subject.method for a in anchors}
+    return methods.pop() if len(methods) == 1 else None
 
 
 def _most_fed(workload: Workload) -> int:

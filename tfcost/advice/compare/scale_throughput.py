@@ -73,8 +73,7 @@ def carry(
     anchor: Anchor, target: JobSpec, cluster_gpus: int, method_ratios: Mapping[Method, Decimal]
 ) -> Carried:
     own = anchor.subject
-    workload = replace(
-        _with_scaling(anchor, target),
+    workload = _with_scaling(anchor, target).edited(
         gpus=Count(target.gpus),
         campaign=_campaign(anchor, cluster_gpus),
         method=anchor.workload.method if target.method == own.method else target.method,
@@ -110,13 +109,13 @@ def _with_scaling(anchor: Anchor, target: JobSpec) -> Workload:
             workload = replace(workload, **dropped, measured_on=said)
     efficiency = workload.scaling_efficiency
     if not (efficiency and own.gpus > (workload.measured_gpus or 0)):
-        return replace(
-            workload, measured_gpus=workload.measured_gpus or Count(own.gpus), scaling_efficiency=None
+        return workload.edited(
+            measured_gpus=workload.measured_gpus or Count(own.gpus), scaling_efficiency=None
         )
     # Each doubling loses the same share as it does on the way to the plan's own size.
     doublings = max(1, log2(own.gpus / int(workload.measured_gpus or 1)))
     power = max(0, 1 + log2(target.gpus / own.gpus) / doublings)
-    return replace(workload, scaling_efficiency=PositiveShare(decimal(float(efficiency) ** power)))
+    return workload.edited(scaling_efficiency=PositiveShare(decimal(float(efficiency) ** power)))
 
 
 def _declared_for_good(workload: Workload) -> Workload:

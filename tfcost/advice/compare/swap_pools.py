@@ -64,15 +64,17 @@ def markets_of(cloud: Cloud) -> list[str]:
     return [name for name in names if name != "reserved"]
 
 
-def quote_for(rates: RateBook, candidate: Candidate, service: str, home: str | None) -> Quote | Unavailable:
+def quote_for(
+    rates: RateBook, name: str, market: str, region: str, service: str, home: str | None
+) -> Quote | Unavailable:
     """Never another region's rate, nor another market's. A rate in the config is taken to be for `home`."""
-    name, region, cloud = candidate.instance_type, candidate.region, rates.cloud_of(candidate.region)
-    terms = cloud.markets[candidate.market]
+    cloud = rates.cloud_of(region)
+    terms = cloud.markets[market]
     if terms.prepaid and service != VIRTUAL_MACHINES:
         return Unavailable("no_rate", f"{advice_of(cloud).managed_prepaid} are not compared")
-    if service == VIRTUAL_MACHINES and candidate.market in advice_of(cloud).managed_markets:
+    if service == VIRTUAL_MACHINES and market in advice_of(cloud).managed_markets:
         return Unavailable("not_sold", f"{terms.label} is sold only by a managed service")
-    quote = market_rate(rates, region, name, candidate.market, service)
+    quote = market_rate(rates, region, name, market, service)
     if quote and quote.layer == "config" and region != home and rates.list_price(region, name) is None:
         quote = None
     return quote or Unavailable("no_rate", f"no {terms.label} rate in {region}")
