@@ -269,3 +269,38 @@ def test_a_run_with_offload_does_not_show_that_the_job_fits_without():
     job = RUN | {"model": LARGE, "method": "full", "measured_throughput": 100}  # 1,120 GB of state, on 640
     (doubt,) = changed(job | {"offload": "true"}, job).doubts
     assert "doesn't fit in memory" in doubt.message
+
+
+STEPS = {"steps": 3600, "step_time": "100s"}  # 100 hours: $16,000 on two instances
+NO_TOKENS = {"tokens": None, "throughput": None}
+
+
+def in_phases(*phases):
+    return {"campaign": {"phases": list(phases)}}
+
+
+@pytest.mark.parametrize("has_base", [True, False])
+@pytest.mark.parametrize(
+    "job",
+    [NO_TOKENS | STEPS, in_phases(STEPS), NO_TOKENS | in_phases(STEPS)],
+    ids=["workload", "phase", "only"],
+)
+def test_a_smaller_pool_does_not_make_the_same_steps_cheaper(job, has_base):
+    done = bill([pool(1)], job, before=[pool(2)], before_config=configured(job) if has_base else None)
+    assert done.before.total == near(16_000)
+    assert 15_200 < done.total.expected < 16_000  # one instance loses a little less to scaling
+    warning = next(each for each in done.notices if each.code == "throughput-outlived")
+    assert ("shrinks its pool" in warning.message) != has_base
+
+
+@pytest.mark.parametrize("job", [NO_TOKENS | STEPS | {"measured_gpus": 8}, in_phases(STEPS | {"gpus": 8})])
+def test_a_time_that_says_it_is_the_smaller_pools_is_taken_at_its_word(job):
+    done = bill([pool(1)], job, before=[pool(2)])
+    assert (done.total.expected, "throughput-outlived" in codes(done.notices)) == (near(8000), False)
+
+
+@pytest.mark.parametrize("edit", [{}, {"gpus": 8}], ids=["as it was", "given fewer GPUs"])
+def test_a_phase_is_not_held_to_another_that_has_the_same_time(edit):
+    small, large = STEPS | {"name": "small", "gpus": 8}, STEPS | {"name": "large"}
+    done = changed(in_phases(small, large), in_phases(small, large | edit), had=pool(2))
+    assert 8000 + 15_200 < done.total.expected < 8000 + 16_000

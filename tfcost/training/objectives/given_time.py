@@ -15,7 +15,7 @@ from tfcost.config.campaign import Campaign, MeasuredOn, Phase
 from tfcost.config.load import convert
 from tfcost.config.ranges import figure_of
 from tfcost.config.throughput import Figure
-from tfcost.config.work import MODEL_KEYS, SETUP_KEYS, STEP_KEYS, WHEN_LEFT_OUT, JobKeys
+from tfcost.config.work import MODEL_KEYS, PACE_KEYS, SETUP_KEYS, STEP_KEYS, WHEN_LEFT_OUT, JobKeys
 from tfcost.training.history import past_of
 from tfcost.training.measured import same_size
 from tfcost.training.model import ThroughputBasis
@@ -66,7 +66,7 @@ def given_time(given: Assignment, phase: Phase | None, own: Run) -> RunTime:
         about = replace(about, job=replace(about.job.on_gpus_of(given.described), gpus=gpus))
     written = _reading(own, _as_measured(given, about))
     key = own.workload.pace_key or ""
-    on_base = [_as_measured(given, each) for each in _on_base(given, about)]
+    on_base = [_as_measured(given, each) for each in _on_base(given, phase, about)]
     earlier = min(
         (
             _reading(own, each)
@@ -112,13 +112,17 @@ def _growth(own: Run, then: Run) -> Decimal:
     return now / before
 
 
-def _on_base(given: Assignment, about: Run) -> Iterator[Run]:
-    """The base's runs that gave a time."""
+def _on_base(given: Assignment, phase: Phase | None, about: Run) -> Iterator[Run]:
+    """The base's runs that gave a time. A phase that the base has too is held to its own."""
     base, home = past_of(given.workload)
+    shrinks = home and home.device == given.pools.device and home.usual_gpus > given.pools.usual_gpus
+    if base is None and shrinks and about.workload.step_time:
+        base = given.workload  # one config stands for both sides, and fewer GPUs do no step as quickly
     if base is None:
         return
-    phases = (each for each in base.campaign.phases if each.pace_key or base.fault)
-    for then in (*([] if base.fault else [base]), *map(base.in_phase, phases)):
+    phases = [each for each in base.campaign.phases if each.pace_key or base.fault]
+    itself = [each for each in phases if phase and _is_same_phase(each, phase)]
+    for then in (*([] if base.fault or itself else [base]), *map(base.in_phase, itself or phases)):
         if not then.pace_key:
             continue
         rollout = then.rollout if then.rollout and then.rollout.is_apart else None
@@ -129,6 +133,11 @@ def _on_base(given: Assignment, about: Run) -> Iterator[Run]:
         if home and home.device != job.device:
             job = replace(job, device=home.device, memory_gib=None)
         yield Run(then, job, other_models(given, then), generating, about.rollout_device)
+
+
+def _is_same_phase(one: Phase, other: Phase) -> bool:
+    is_namesake = one.name is not None and one.name == other.name
+    return one == other or (is_namesake and one.stated(PACE_KEYS) == other.stated(PACE_KEYS))
 
 
 def _as_measured(given: Assignment, run: Run) -> Run:

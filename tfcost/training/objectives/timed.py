@@ -16,6 +16,7 @@ from tfcost.config.throughput import Figure
 from tfcost.performance.objectives.notes import step_notes
 from tfcost.performance.objectives.timing import PART_NAMES, estimate_step
 from tfcost.training.feasible import SURE_OVERFLOW
+from tfcost.training.history import past_of
 from tfcost.training.model import MemoryFit, StepPart, StepTime
 from tfcost.training.objectives.given_time import RunTime, given_time
 from tfcost.training.objectives.runs import Run, run_of
@@ -147,6 +148,9 @@ class Timed(Work):
             message = (
                 f"{name}: the job changes and its time doesn't, so the figure is taken as the old job's and "
                 "scaled. Give a new one, or keep its origin with `measured_on` and `measured_gpus`."
+                if past_of(run)[0]
+                else f"{name}: the plan shrinks its pool, so `step_time` is taken as the larger pool's and "
+                "scaled. If it was taken on the smaller, say so with `measured_gpus`, or a phase's `gpus`."
             )
             yield Notice(codes.THROUGHPUT_OUTLIVED, message)
         elif (
