@@ -36,6 +36,7 @@ class JobSpec(Struct, frozen=True):
     memory_gib: Decimal | None = None  # on each GPU of its instances; None for the card's usual size
     seq_len: int | None = None  # None for the workload's own
     setup: tuple[tuple[str, Any], ...] = ()  # those of SETUP_KEYS that are not the workload's
+    method_ratio: Decimal | None = None  # the config's, from this method to the one that `compare` tries
 
     def with_setup(self, setup: dict[str, Any]) -> "JobSpec":
         return replace(self, setup=tuple(sorted(setup.items())))

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.advice.compare.cases import ON_DEMAND, p5, repricer
+from tests.advice.compare.cases import ON_DEMAND, ONE_P5, p5, repricer
+from tfcost.advice.compare.model import Candidate
 
 RATIOS = {"method_ratios": {"lora": 1, "qlora": 0.8, "full": 0.25}}
 NO_TOKENS = {"throughput": None, "tokens": None}
@@ -40,7 +41,15 @@ def test_a_declared_time_does_not_show_that_a_job_fits():
 
 @pytest.mark.parametrize(
     "origin",
-    [{"method": "lora", "gpu": "H100"}, {"method": "full"}, {"gpu": "A100-80GB"}],
+    [
+        {"method": "lora", "gpu": "H100"},
+        {"method": "full"},
+        {"gpu": "A100-80GB"},
+        {"model": "Llama-3.1-70B"},
+        {"model": "Llama-3.2-1B", "method": "full"},
+        {"precision": "fp8"},
+        {"micro_batch": 16},
+    ],
     ids=str,
 )
 def test_the_configs_method_ratios_count_once(origin):
@@ -65,3 +74,45 @@ def test_a_time_stays_with_its_own_method_and_gpus(compare):
 def test_a_measurement_on_another_gpu_does_not_lend_its_gpu_to_a_declared_figure():
     job = {"measured_throughput": 400, "measured_on": {"gpu": "A100-80GB"}}
     assert float(repricer(job).price(p5()).total) == pytest.approx(100 * ON_DEMAND)
+
+
+FIGURES = TIMES | {"throughput": {"tokens": "2.88B", "throughput": 1000}}
+
+
+def in_phases(*phases):
+    return {"campaign": {"phases": list(phases)}}
+
+
+@pytest.mark.parametrize("workload", [{}, NO_TOKENS], ids=["beside the workload's", "alone"])
+@pytest.mark.parametrize("figure", FIGURES.values(), ids=FIGURES)
+def test_a_phases_own_figure_is_carried_like_a_workloads(figure, workload):
+    job = workload | in_phases(figure)
+    assert hours(job, p5()) == pytest.approx([100, 100])  # still declared, with no range
+    assert 190 < hours(job, p5(gpus=4))[0] < 200
+    assert 50 < hours(job, p5(gpus=16))[0] < 55
+    assert 110 < hours(job, p5(method="full"))[0] < 200
+    a100 = Candidate("p4de.24xlarge", 4, "on_demand", "us-east-1", None)
+    assert 300 < hours(job, a100)[0] < 640  # half the GPUs, with a third of the TFLOPS
+
+
+@pytest.mark.parametrize("figure", FIGURES.values(), ids=FIGURES)
+def test_a_phase_keeps_its_own_gpus_as_far_as_a_candidate_has_them(figure):
+    job, pools = in_phases(figure | {"gpus": 16}), [ONE_P5 | {"count": 2}]
+    fewer, same, more = (hours(job, p5(gpus=gpus), pools=pools)[0] for gpus in (8, 16, 32))
+    assert [same, more] == pytest.approx([100 if "step_time" in figure else 50] * 2)
+    assert 1.9 < fewer / same < 2
+
+
+def test_a_time_that_phases_share_is_for_each_ones_gpus():
+    job = NO_TOKENS | {"step_time": "100s"} | in_phases({"steps": 3600}, {"steps": 360, "gpus": 4})
+    assert hours(job, p5("spot"))[0] == pytest.approx(100 + 10)
+
+
+def test_method_ratios_reach_a_phases_own_throughput():
+    job = in_phases(FIGURES["throughput"])
+    assert hours(job, p5(method="qlora"), compare=RATIOS)[0] == pytest.approx(100 / 0.8)
+
+
+def test_method_ratios_leave_a_phase_that_names_its_method():
+    job = in_phases({"method": "lora"})
+    assert hours(job, p5(method="qlora"), compare=RATIOS)[0] == pytest.approx(100)

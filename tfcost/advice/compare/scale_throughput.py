@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from decimal import Decimal
 from math import log2
+from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from tfcost.base.errors import TfcostError
 from tfcost.catalog.devices import require_device
-from tfcost.config.campaign import Campaign, MeasuredOn, Method, Phase
+from tfcost.config.campaign import MeasuredOn, Method, Phase
 from tfcost.config.throughput import ANY_GPU, Throughput
 from tfcost.config.values import Count, PositiveShare
 from tfcost.config.work import PACE_KEYS
@@ -35,7 +36,20 @@ class Anchor(Struct, frozen=True):
 class Carried(Struct, frozen=True):
     workload: Workload
     described: JobSpec
-    method_ratio: Decimal | None = None  # the config's, where it was applied
+
+    @property
+    def method_ratio(self) -> Decimal | None:
+        return self.described.method_ratio
+
+
+class _CarriedPhase(Phase, frozen=True):
+    """A phase whose figure is for other GPUs than it runs on, which no config can say."""
+
+    measured_gpus: Count | None = None
+
+    @property
+    def own_keys(self) -> dict[str, Any]:
+        return super().own_keys | self.stated(("measured_gpus",))
 
 
 def given_figures(workload: Workload) -> list[Throughput]:
@@ -72,30 +86,25 @@ def anchor_without_pools(name: str, workload: Workload, models: Models) -> Ancho
 def carry(
     anchor: Anchor, target: JobSpec, cluster_gpus: int, method_ratios: Mapping[Method, Decimal]
 ) -> Carried:
-    own = anchor.subject
+    own, planned = anchor.subject, anchor.workload
+    was = planned.method or "full"  # `own` is a phase's job, where only the phases describe runs
+    is_other = target.method != own.method
+    phases = tuple(_phase(anchor, each, is_other, cluster_gpus) for each in planned.campaign.phases)
     workload = _with_scaling(anchor, target).edited(
         gpus=Count(target.gpus),
-        campaign=_campaign(anchor, cluster_gpus),
-        method=anchor.workload.method if target.method == own.method else target.method,
+        campaign=replace(planned.campaign, phases=phases),
+        method=target.method if is_other else planned.method,
     )
-    if target.method == own.method:
-        return Carried(workload, own)
-    said = workload.measured_on or MeasuredOn()
-    taken_as = replace(own, method=said.method or own.method)
-    if not workload.is_plain and (workload.has_steps or workload.pace_key):
-        return Carried(replace(workload, measured_on=replace(said, method=taken_as.method)), own)
-    if not {own.method, target.method} <= method_ratios.keys():
-        return Carried(workload, own)
-    speed = speed_of(workload, replace(target, method=own.method), taken_as, anchor.place)
-    if speed is None:
-        return Carried(workload, own)
-    ratio = method_ratios[target.method] / method_ratios[own.method]
-    pinned = replace(
-        workload.at_throughput(Throughput({target.device: speed.figure.times(ratio)})),
-        measured_gpus=Count(target.gpus),
-        measured_on=replace(said, gpu=None, method=None) if speed.given else None,  # the rest is yet to count
-    )
-    return Carried(pinned, target, ratio)
+    if is_other and not workload.is_plain and (workload.has_steps or workload.pace_key):
+        workload = replace(workload, measured_on=_taken_as(workload.measured_on, was))
+    has_ratio = is_other and {was, target.method} <= method_ratios.keys()
+    ratio = method_ratios[target.method] / method_ratios[was] if has_ratio else None
+    return Carried(workload, replace(own, method=was, method_ratio=ratio))
+
+
+def _taken_as(said: MeasuredOn | None, method: Method) -> MeasuredOn:
+    said = said or MeasuredOn()
+    return replace(said, method=said.method or method)
 
 
 def _with_scaling(anchor: Anchor, target: JobSpec) -> Workload:
@@ -128,17 +137,16 @@ def _declared_for_good(workload: Workload) -> Workload:
     return replace(workload, **{key: time})
 
 
-def _campaign(anchor: Anchor, cluster_gpus: int) -> Campaign:
-    campaign = anchor.workload.campaign
-    if not campaign.phases:
-        return campaign
-    return replace(
-        campaign, phases=tuple(_phase(each, anchor.subject, cluster_gpus) for each in campaign.phases)
-    )
-
-
-def _phase(phase: Phase, own: JobSpec, cluster_gpus: int) -> Phase:
-    """A phase with a throughput of its own keeps the size and method that the figure is about."""
-    if phase.throughput:
-        phase = replace(phase, gpus=phase.gpus or Count(own.gpus), method=phase.method or own.method)
-    return replace(phase, gpus=Count(cluster_gpus)) if phase.gpus and phase.gpus > cluster_gpus else phase
+def _phase(anchor: Anchor, phase: Phase, changes_method: bool, cluster_gpus: int) -> Phase:
+    """A phase's own figure stays with the GPUs and the method that the phase has in the plan."""
+    run = anchor.workload.in_phase(phase)
+    keys = asdict(phase)
+    keys["gpus"] = phase.gpus and Count(min(int(phase.gpus), cluster_gpus))
+    is_own = phase.throughput or phase.pace_key
+    if is_own or (run.pace_key and anchor.workload.fault):
+        keys["measured_gpus"] = run.measured_gpus or run.gpus or Count(anchor.subject.gpus)
+    if phase.pace_key:
+        keys[phase.pace_key] = getattr(_declared_for_good(run), phase.pace_key)
+    if is_own and changes_method:
+        keys["measured_on"] = _taken_as(phase.measured_on, run.method or "full")
+    return _CarriedPhase(**keys)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Self
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from tfcost.base import codes
 from tfcost.base.notices import Notice
@@ -46,13 +46,18 @@ class NextToken(Work):
         workload = figures.in_phase(phase) if phase else figures
         figures = figures if workload.figures else workload
         about, (base, home) = given.described or (given.job() if phase else job), past_of(figures)
+        ratio = None if phase and phase.method else about.method_ratio
+        timed = replace(job, method=about.method) if ratio else job  # so that the method counts once
+        about = replace(about, method_ratio=None)
         if phase and phase.throughput:
             figures, about, base = workload, job.on_gpus_of(about), base_of_phase(base, phase)
         if figures.measured_on:
             given.shape(figures.measured_on)  # a size that no model has is this workload's fault
-        speed = speed_as_written(figures, job, about, given.models, given.where)
+        speed = speed_as_written(figures, timed, about, given.models, given.where)
         if speed and base:
-            speed = held_to_base(speed, figures, base, home, job, about, given.models)
+            speed = held_to_base(speed, figures, base, home, timed, about, given.models)
+        if speed and ratio:
+            speed = replace(speed, figure=speed.figure.times(ratio), basis="estimated", note=None)
         if speed and given.network and (as_run := job_of(in_16_bits(workload), job)):
             speed = over_network(speed, as_run, given.network)
         return cls(workload, job, speed) if speed else None
