@@ -304,3 +304,14 @@ def test_a_phase_is_not_held_to_another_that_has_the_same_time(edit):
     small, large = STEPS | {"name": "small", "gpus": 8}, STEPS | {"name": "large"}
     done = changed(in_phases(small, large), in_phases(small, large | edit), had=pool(2))
     assert 8000 + 15_200 < done.total.expected < 8000 + 16_000
+
+
+@pytest.mark.parametrize(("time", "hours"), [("100s", 100), ("220s", 220)])
+def test_the_campaign_before_a_change_of_gpu_runs_at_the_time_that_its_phase_had(time, hours):
+    def job(step_time):
+        return {"model": SMALL, "method": "lora", "throughput": None} | in_phases(
+            STEPS | {"step_time": step_time}
+        )
+
+    done = changed(job(time), job("100s"), has=pool(1, A100))
+    assert done.before.total == near(hours * 80)

@@ -39,13 +39,14 @@ def _described(config: Config, after: Setup) -> Mapping[str, JobSpec]:
         for each in after.placed
         if each.name in old
         and _figures(old[each.name]) == _figures(each.workload)
-        and not each.full_run.work.is_scaled_from_base
+        and not any(step.work.is_scaled_from_base for step in (each.full_run, *each.steps))
     }
 
 
-def _figures(workload: Workload) -> tuple[object, ...]:
-    given = (workload.throughput, workload.job_throughput, workload.measured_throughput)
-    return (*given, workload.stated(PACE_KEYS), workload.model, workload.params, workload.method)
+def _figures(workload: Workload) -> list[dict[str, object]]:
+    keys = ("throughput", "job_throughput", "measured_throughput", *PACE_KEYS, "model", "params", "method")
+    own = [phase for phase in workload.campaign.phases if phase.throughput or phase.pace_key]
+    return [each.stated(keys) for each in (workload, *map(workload.in_phase, own))]
 
 
 def compare(before: Setup, after: Setup, now: Outcome) -> Before:

@@ -116,3 +116,10 @@ def test_method_ratios_reach_a_phases_own_throughput():
 def test_method_ratios_leave_a_phase_that_names_its_method():
     job = in_phases({"method": "lora"})
     assert hours(job, p5(method="qlora"), compare=RATIOS)[0] == pytest.approx(100)
+
+
+def test_a_phase_that_names_no_gpus_is_timed_on_the_pools_and_not_on_a_larger_phases():
+    named, unnamed = ({"steps": steps, "step_time": "100s"} for steps in (36_000, 3600))
+    job, pools = NO_TOKENS | in_phases(named | {"gpus": 8}, unnamed), [ONE_P5 | {"count": 2}]
+    assert hours(job, p5("spot", gpus=16), pools=pools)[0] == pytest.approx(1000 + 100)
+    assert 1000 + 190 < hours(job, p5("spot", gpus=8), pools=pools)[0] < 1000 + 200

@@ -66,11 +66,9 @@ class Repricer:
         self.site = swap_pools.site_of(self.placed[0]) if self.placed else swap_pools.Site()
         of_data = (each.dataset.region for each in config.workloads if each.dataset)
         self.home = next(filter(None, (self.site.region, config.region, *of_data)), None)
-        subjects = {each.name: each.full_run.subject for each in self.placed}
+        placed = {each.name: each for each in self.placed}
         self.anchors = [
-            Anchor(name, each, subjects[name])
-            if name in subjects
-            else anchor_without_pools(name, each, models)
+            Anchor.of(each, placed[name]) if name in placed else anchor_without_pools(name, each, models)
             for name, each in zip(workload_names(config), config.workloads, strict=True)
         ]
         self.most_gpus = max(anchor.subject.gpus for anchor in self.anchors)

@@ -16,7 +16,7 @@ from tfcost.config.values import Count, PositiveShare
 from tfcost.config.work import PACE_KEYS
 from tfcost.config.workloads import Workload
 from tfcost.performance.job import GPUS_PER_NODE
-from tfcost.training.placement import Models, shape_of
+from tfcost.training.placement import Models, Placed, shape_of
 from tfcost.training.scenario import decimal
 from tfcost.training.speed import JobSpec, speed_of
 
@@ -27,6 +27,14 @@ class Anchor(Struct, frozen=True):
     name: str
     workload: Workload
     subject: JobSpec
+    usual_gpus: int  # of a phase that names none
+
+    @classmethod
+    def of(cls, workload: Workload, placed: Placed) -> "Anchor":
+        """Where only phases describe runs, the subject is the largest one's, which may have its own GPUs."""
+        subject, pairs = placed.full_run.subject, zip(placed.campaign.phases, placed.steps, strict=True)
+        usual = next((step.subject.gpus for phase, step in pairs if not phase.gpus), subject.gpus)
+        return cls(placed.name, workload, subject, usual)
 
     @property
     def place(self) -> str:
@@ -78,9 +86,8 @@ def anchor_without_pools(name: str, workload: Workload, models: Models) -> Ancho
         )
     device = require_device(named[0], place).name if named else ""
     gpus = int(workload.gpus or workload.measured_gpus or GPUS_PER_NODE)
-    return Anchor(
-        name, workload, JobSpec(shape_of(workload, models), workload.method or "full", device, gpus)
-    )
+    subject = JobSpec(shape_of(workload, models), workload.method or "full", device, gpus)
+    return Anchor(name, workload, subject, gpus)
 
 
 def carry(
@@ -144,7 +151,7 @@ def _phase(anchor: Anchor, phase: Phase, changes_method: bool, cluster_gpus: int
     keys["gpus"] = phase.gpus and Count(min(int(phase.gpus), cluster_gpus))
     is_own = phase.throughput or phase.pace_key
     if is_own or (run.pace_key and anchor.workload.fault):
-        keys["measured_gpus"] = run.measured_gpus or run.gpus or Count(anchor.subject.gpus)
+        keys["measured_gpus"] = run.measured_gpus or run.gpus or Count(anchor.usual_gpus)
     if phase.pace_key:
         keys[phase.pace_key] = getattr(_declared_for_good(run), phase.pace_key)
     if is_own and changes_method:
