@@ -14,19 +14,18 @@ def printable(text: str) -> str:
     return re.sub(f"[{UNPRINTABLE}]", lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def printable_json(document: str) -> str:
+def printable_json(document: bytes) -> bytes:
     """Escaping these changes no value, and makes the document safe to print in a CI log."""
     # A pattern would take many times as long to pass over all the ordinary characters.
-    encoded = document.encode(errors="surrogatepass")
-    unusual = encoded.translate(None, _ORDINARY).decode(errors="surrogatepass")
+    unusual = document.translate(None, _ORDINARY).decode()
     for each in set(unusual):
         if printable(each) != each:
-            document = document.replace(each, f"\\u{ord(each):04x}")
-    return re.sub("#(?=#)", r"\\u0023", document) if "#" in unusual else document
+            document = document.replace(each.encode(), b"\\u%04x" % ord(each))
+    return re.sub(b"#(?=#)", rb"\\u0023", document) if "##" in unusual else document
 
 
 def without_commands(output: str) -> str:
     """GitHub reads ::command at the start of a line; it, Azure and TeamCity read ##name[ anywhere."""
     if "::" in output:
-        output = re.sub(r"(?m)^[^\S\n]*:(?=:)", lambda found: f"{found[0]} ", output)
-    return re.sub(r"#(?=#\w*\[)", "# ", output)
+        output = re.sub(r"\n[^\S\n]*:(?=:)", lambda found: f"{found[0]} ", f"\n{output}")[1:]
+    return re.sub(r"#(?=#\w*\[)", "# ", output) if "##" in output else output

@@ -6,6 +6,7 @@ A format converts or hides those parts by their kind, so nothing has to search a
 
 from collections.abc import Callable, Iterable
 from decimal import Decimal
+from operator import is_
 from typing import Any, Literal, Self, SupportsIndex, TypeVar
 
 from msgspec import Struct
@@ -116,7 +117,7 @@ def map_text(value: _Value, change: Callable[[str], str]) -> _Value:
 def map_leaves(value: _Value, kind: type[_Leaf], change: Callable[[_Leaf], _Leaf]) -> _Value:
     """Structs, lists and dicts with `change` applied to each `kind` but the keys. The original is kept."""
     others = _LEAVES - {kind}
-    tuples: dict[int, tuple[Any, ...]] = {}  # by id, as like resources share theirs
+    seen: dict[int, Any] = {}  # what each field's value became, by its id: like resources share theirs
 
     def walk(each: Any) -> Any:
         if isinstance(each, kind):
@@ -124,15 +125,15 @@ def map_leaves(value: _Value, kind: type[_Leaf], change: Callable[[_Leaf], _Leaf
         if isinstance(each, Struct):
             changed = {}
             for name, old in asdict(each).items():
-                if type(old) not in others and (new := walk(old)) is not old:
-                    changed[name] = new
+                if type(old) not in others:
+                    if (new := seen.get(id(old))) is None:
+                        new = seen[id(old)] = walk(old)
+                    if new is not old:
+                        changed[name] = new
             return replace(each, **changed) if changed else each
-        if isinstance(each, tuple):
-            if id(each) not in tuples:
-                tuples[id(each)] = tuple(map(walk, each))
-            return tuples[id(each)]
-        if isinstance(each, list):
-            return list(map(walk, each)) if each else each
+        if isinstance(each, (list, tuple)):
+            items = list(map(walk, each))
+            return each if all(map(is_, items, each)) else type(each)(items)
         return {key: walk(inner) for key, inner in each.items()} if isinstance(each, dict) else each
 
     changed: _Value = walk(value)

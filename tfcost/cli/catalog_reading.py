@@ -137,7 +137,7 @@ def _printable(text: str) -> str:
 
 def _json(value: object) -> str:
     packed = msgspec.json.Encoder(decimal_format="number").encode(value)
-    return printable_json(msgspec.json.format(packed).decode())
+    return msgspec.json.format(printable_json(packed)).decode()
 
 
 @click.command()

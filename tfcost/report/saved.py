@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from tfcost.base import files
 from tfcost.base.errors import TfcostError
 from tfcost.base.quantities import rounded
+from tfcost.base.terminal import printable_json
 from tfcost.base.text import Part, Text, map_leaves, map_text, with_parts
 from tfcost.gate.model import Gate
 from tfcost.report.model import SCHEMA_VERSION, Report
@@ -30,7 +31,7 @@ class _Versioned(msgspec.Struct):
 
 
 def encode(value: object) -> str:
-    """Indented JSON in which a Decimal is a plain number, and a text is a plain string."""
+    """Indented, printable JSON in which a Decimal is a plain number, and a text is a plain string."""
     text_parts: dict[str, tuple[Part, ...]] = {}
 
     def builtin(each: str | Decimal) -> str | Decimal:
@@ -41,7 +42,7 @@ def encode(value: object) -> str:
     if isinstance(value, Report):  # as the last key, this is full by the time it is written
         value = replace(value, text_parts=text_parts)
     encoder = msgspec.json.Encoder(decimal_format=lambda each: _number(str(each)), enc_hook=builtin)
-    return msgspec.json.format(encoder.encode(value)).decode() + "\n"
+    return msgspec.json.format(printable_json(encoder.encode(value))).decode() + "\n"
 
 
 def with_text_parts(report: Report) -> Report:
@@ -58,20 +59,19 @@ def with_text_parts(report: Report) -> Report:
 
 def as_saved(report: Report) -> Report:
     """With a saved report's precision, so that a figure on half a cent rounds the same way from either."""
-    return map_leaves(report, Decimal, lambda each: _figure(str(each)))
+    return map_leaves(report, Decimal, _settled)
+
+
+def _settled(figure: Decimal) -> Decimal:
+    digits = str(figure)
+    return figure if len(digits) <= DECIMAL_PLACES and "E" not in digits else rounded(figure, DECIMAL_PLACES)
 
 
 @cache
-def _figure(exact: str) -> Decimal:
-    """It takes the digits, which are quicker to hash than a Decimal."""
-    if "." not in exact and "E" not in exact:
-        return Decimal(exact)
-    return Decimal(f"{rounded(Decimal(exact), DECIMAL_PLACES).normalize():f}")
-
-
-@cache
-def _number(exact: str) -> msgspec.Raw:
-    return msgspec.Raw(f"{_figure(exact):f}")
+def _number(digits: str) -> msgspec.Raw:
+    """By its digits, which are quicker to hash than a Decimal."""
+    is_whole = "." not in digits and "E" not in digits
+    return msgspec.Raw(digits if is_whole else f"{rounded(Decimal(digits), DECIMAL_PLACES).normalize():f}")
 
 
 def load_report(path: Path | str) -> Report:

@@ -1,6 +1,5 @@
 """The whole report, for programs."""
 
-from tfcost.base.terminal import printable_json
 from tfcost.render import Options
 from tfcost.report.model import Report
 from tfcost.report.saved import encode
@@ -14,4 +13,4 @@ def render(report: Report, options: Options) -> str:
 
 
 def lay_out(value: object) -> str:
-    return printable_json(encode(value))
+    return encode(value)
