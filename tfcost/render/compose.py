@@ -4,7 +4,7 @@ from tfcost.base.quantities import plain
 from tfcost.render.cents import without_cents
 from tfcost.render.page import Fact, Page
 from tfcost.render.sections import campaign, caveats, certainty, headline, resources, savings, stacks
-from tfcost.report.folding import fold
+from tfcost.report.folding import Folded, fold
 from tfcost.report.model import Report
 
 MOST_LEADING = 10
@@ -24,9 +24,11 @@ def as_displayed(page: Page, report: Report) -> Page:
     return in_currency(page, report.display_currency)
 
 
-def compose_in_dollars(report: Report, rows: int | None, *, lead_with_changes: bool = False) -> Page:
+def compose_in_dollars(
+    report: Report, rows: int | None, *, lead_with_changes: bool = False, folded: list[Folded] | None = None
+) -> Page:
     held, total = report.infrastructure, report.total
-    folded = fold(held)
+    folded = fold(held) if folded is None else folded
     few = None if rows is None else min(rows, MOST_LEADING)
     checks = caveats.checks_section(report)
     needs_action = report.gate.status in ("fail", "incomplete")

@@ -53,14 +53,10 @@ class Omissions:
 
 
 def home_region(repricer: Repricer) -> str:
+    if region := repricer.site.region or repricer.config.region:
+        return region
     regions = Counter(item.region for item in repricer.state.items if item.region and item.monthly)
-    most_used = max(sorted(regions), key=regions.__getitem__, default=None)
-    return (
-        repricer.site.region
-        or repricer.config.region
-        or most_used
-        or repricer.rates.clouds.default.home_region
-    )
+    return max(sorted(regions), key=regions.__getitem__, default=repricer.rates.clouds.default.home_region)
 
 
 def regions_of(repricer: Repricer, choices: Choices) -> tuple[str, ...]:

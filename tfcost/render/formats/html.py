@@ -14,7 +14,7 @@ from tfcost.render.page import Page
 from tfcost.render.sections.headline import lacks_a_cost
 from tfcost.render.sections.itemized import itemized
 from tfcost.render.web.document import Masthead, lay_out
-from tfcost.report.folding import fold
+from tfcost.report.folding import Folded, fold
 from tfcost.report.model import Report
 from tfcost.report.saved import as_saved
 
@@ -24,8 +24,9 @@ DETAIL = ("bill_items", "charts")
 
 def render(report: Report, options: Options) -> str:
     report = as_saved(report)
-    charts = _charts(report)
-    page = _page(report, charts)
+    folded = fold(report.infrastructure)
+    charts = _charts(report, folded)
+    page = _page(report, folded, charts)
     masthead = Masthead(
         "Training cost" if report.workloads else "Infrastructure cost",
         [each.name for each in report.workloads],
@@ -41,8 +42,8 @@ def _gauge(report: Report) -> list[Bar]:
     return gauge(total.expected, total.low, total.high, next(limits, None)) if total else []
 
 
-def _charts(report: Report) -> list[Chart]:
-    total, figures, held = report.total, report.charts, report.infrastructure
+def _charts(report: Report, folded: list[Folded]) -> list[Chart]:
+    total, figures = report.total, report.charts
     lacking = lacks_a_cost(report)
     charts: list[Chart | None] = []
     if total and figures:
@@ -54,7 +55,7 @@ def _charts(report: Report) -> list[Chart]:
             charts.append(methods_chart(figures.frontier.methods))
     if total:
         charts.append(sensitivity_chart(total))
-    charts.append(monthly_chart(held, fold(held)))
+    charts.append(monthly_chart(report.infrastructure, folded))
     return [_as_a_floor(each) if lacking else each for each in charts if each]
 
 
@@ -63,11 +64,11 @@ def _as_a_floor(chart: Chart) -> Chart:
     return replace(chart, words=replace(chart.words, footer=footer.strip()))
 
 
-def _page(report: Report, charts: list[Chart]) -> Page:
+def _page(report: Report, folded: list[Folded], charts: list[Chart]) -> Page:
     """The charts' words head the details."""
     credits = report.catalog.sources | (report.charts.sources if report.charts else {})
     catalog = replace(report.catalog, sources=dict(sorted(credits.items())))
-    page = compose_in_dollars(replace(report, catalog=catalog), None)
+    page = compose_in_dollars(replace(report, catalog=catalog), None, folded=folded)
     charted = {each.words.kind for each in charts if each.words.kind}
     working = [
         itemized(each, report) if each.kind == "bill" else each

@@ -1,6 +1,6 @@
 """The one way to make markup, so that text from a plan or a config can't become any."""
 
-from functools import cache
+from functools import lru_cache
 
 from tfcost.base.terminal import printable
 
@@ -23,7 +23,7 @@ def element(name: str, /, *children: str | None, **attributes: str | float | Non
     start = name
     for key, value in attributes.items():
         if value is not None:
-            start = f'{start} {_attribute(key)}="{_escaped(str(value))}"'
+            start += _attribute(key, value)
     end = "" if name in _INLINE else "\n"
     return Html(f"<{start}/>{end}" if name in _EMPTY else f"<{start}>{_joined(children)}</{name}>{end}")
 
@@ -33,6 +33,8 @@ def fragment(*children: str | None) -> Html:
 
 
 def _joined(children: tuple[str | None, ...]) -> str:
+    if len(children) == 1 and (only := children[0]):
+        return only if type(only) is Html else _escaped(only)
     return "".join([each if type(each) is Html else _escaped(each) for each in children if each])
 
 
@@ -41,6 +43,6 @@ def _escaped(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace('"', "&#34;")
 
 
-@cache
-def _attribute(keyword: str) -> str:
-    return keyword.rstrip("_").replace("_", "-")
+@lru_cache(maxsize=256, typed=True)
+def _attribute(keyword: str, value: str | float) -> str:
+    return f' {keyword.rstrip("_").replace("_", "-")}="{_escaped(str(value))}"'

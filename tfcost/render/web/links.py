@@ -1,14 +1,13 @@
 """Text as HTML, with each figure, name and source leading to the place that explains it."""
 
 import re
-from collections.abc import Callable, Sequence
-from functools import cache, partial
+from collections.abc import Sequence
+from functools import cache
 
 from tfcost.render.page import Code, Fact, Row, Section
 from tfcost.render.web.elements import Html, element, fragment
 
 _CODE = re.compile(r"(?<!`)`([^`]+)`(?!`)")
-_DATE = re.compile(r"(?<=, )(\d{4}-\d\d-\d\d)")
 # The kind of section that explains a fact or a bar, where that isn't its own kind.
 _EXPLAINED_BY = {
     "total": "bill",
@@ -32,9 +31,9 @@ class Links:
         self._sources: dict[str, str] = {}
         for number, section in enumerate(sections, start=1):
             self._note_targets(f"s{number}", section)
-        self._prose = cache(self._with_sources)  # much of it is repeated from row to row
+        self._mark = cache(self._source_or_date)  # most rows cite the same few
         names = "|".join(map(re.escape, self._sources)) or "(?!)"
-        self._cited = re.compile(rf"(?<=[( ])({names})(?=, \d{{4}}-| \+ |[);])")
+        self._cited = re.compile(rf"(?<=[( ])((?:{names})(?=, \d{{4}}-| \+ |[);])|(?<=, )\d{{4}}-\d\d-\d\d)")
 
     def _note_targets(self, anchor: str, section: Section) -> None:
         rows = list(enumerate(section.table.rows if section.table else [], start=1))
@@ -64,24 +63,20 @@ class Links:
     def text(self, text: str) -> Html:
         if isinstance(text, Code):
             return self.name(text)
-        if "`" not in text:
-            return self._prose(text)
-        return _alternating(_CODE.split(text), self._prose, self.name)
+        pieces: list[str] = []
+        for n, stretch in enumerate(_CODE.split(text) if "`" in text else (text,)):
+            if n % 2:
+                pieces.append(self.name(stretch))
+            else:
+                prose = self._cited.split(stretch)
+                prose[1::2] = map(self._mark, prose[1::2])
+                pieces += prose
+        return fragment(*pieces)
 
-    def _with_sources(self, text: str) -> Html:
-        return _alternating(self._cited.split(text), _dated, lambda name: _linked(name, self._sources[name]))
-
-
-def _dated(text: str) -> Html:
-    """So that a date isn't broken over two lines."""
-    return _alternating(_DATE.split(text), fragment, partial(element, "span", class_="date"))
-
-
-def _alternating(pieces: list[str], between: Callable[[str], Html], found: Callable[[str], Html]) -> Html:
-    """`pieces` are from a split on a pattern with one group."""
-    if len(pieces) == 1:
-        return between(pieces[0])
-    return fragment(*[found(each) if n % 2 else between(each) for n, each in enumerate(pieces)])
+    def _source_or_date(self, text: str) -> Html:
+        """A date is marked so that it isn't broken over two lines."""
+        target = self._sources.get(text)
+        return _linked(text, target) if target else element("span", text, class_="date")
 
 
 def _linked(shown: str, target: str | None) -> Html:
