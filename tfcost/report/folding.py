@@ -56,7 +56,8 @@ def fold(infrastructure: Infrastructure) -> list[Folded]:
                 row.components,
                 row.components_before,
                 row.unpriced,
-                row.ceiling_change,
+                row.monthly_before,
+                row.ceiling_change if row.monthly_max_before or row.monthly_max_after else None,
                 row.sensitive,
             )
             groups.setdefault(key, []).append(row)
