@@ -7,6 +7,7 @@ import pytest
 
 from tests.reports import CAMPAIGN, TEN_DAYS, report_on
 from tests.support import PLANS
+from tfcost.advice.compare.choices import Choices
 
 HOURLY = 220.16 + 7012.82 / 730
 
@@ -103,15 +104,18 @@ def test_only_formats_that_hold_the_frontier_work_it_out(name, pays):
     assert (b"tfcost.report.detail.frontier" in done.stderr) == pays
 
 
-def test_with_many_workloads_the_frontier_is_the_one_that_pricing_every_contender_finds(monkeypatch):
+@pytest.mark.parametrize("count", [2, 6])
+def test_with_several_workloads_the_frontier_is_what_pricing_every_contender_finds(count, monkeypatch):
     job = {"model": "Llama-3.1-8B", "method": "lora", "gpus": 8}
-    workloads = [{"name": f"w{n}", "tokens": f"{n + 1}B", **job} for n in range(6)]
+    workloads = [{"name": f"w{n}", "tokens": f"{n + 1}B", **job} for n in range(count)]
 
     def frontier():
         return report_on("p5-cluster", {"workloads": workloads}).charts.frontier
 
     thinned = frontier()
-    monkeypatch.setattr("tfcost.advice.compare.candidates.MOST_IN_FULL", 100)
+    monkeypatch.setattr(
+        "tfcost.advice.compare.candidates.Choices", lambda **given: Choices(**given | {"for_chart": False})
+    )
     whole = frontier()
     assert thinned.options == whole.options
     assert len(thinned.beaten) < len(whole.beaten)

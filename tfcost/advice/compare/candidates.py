@@ -6,7 +6,7 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from tfcost.advice.compare.break_evens import break_evens
-from tfcost.advice.compare.choices import MOST_IN_FULL, Choices, Omissions, candidates_for
+from tfcost.advice.compare.choices import Choices, Omissions, candidates_for
 from tfcost.advice.compare.methods import FINE_TUNES, method_rows
 from tfcost.advice.compare.model import (
     CLEARLY_FASTER,
@@ -43,7 +43,7 @@ def default_frontier(config: Config, state: PricedState, rates: RateBook, models
         return None
     cloud = rates.cloud_of(own.candidate.region)
     markets = tuple(name for name in markets_of(cloud) if not cloud.markets[name].term_years)
-    choices = Choices(markets=markets, sample=1, for_chart=len(config.workloads) > MOST_IN_FULL)
+    choices = Choices(markets=markets, sample=1, for_chart=len(config.workloads) > 1)
     priced, _ = priced_options(repricer, choices, [repricer.method])
     options = with_frontier([each for each in priced if each.usable])
     if not (best := [each for each in options if each.on_frontier]):
