@@ -41,7 +41,7 @@ def python(folder, *args):
 def test_compiled_modules_take_the_short_cut_and_give_the_same_report(copy):
     direct = python(copy, "-v", "-m", "tfcost", *ESTIMATE)
     for name in ("tfcost.pipeline", "tfcost.pricing", "tfcost.clouds.aws.readers.instances"):
-        assert f"import '{name}' # <tfcost.cli.startup.OwnModules" in direct.stderr
+        assert f"import '{name}' # <tfcost.cli.own_modules.OwnModules" in direct.stderr
     for cache in list(copy.glob("tfcost/**/__pycache__")):
         shutil.rmtree(cache)
     usual = python(copy, "-v", "-m", "tfcost", *ESTIMATE)

@@ -1,66 +1,48 @@
 """Imports take three quarters of a run on a small plan. The command line, and only it, takes short cuts."""
 
 import gettext
-import marshal
-import os
 import sys
-from collections.abc import Sequence
-from importlib.machinery import ModuleSpec, SourceFileLoader
-from importlib.util import MAGIC_NUMBER
-from types import CodeType, ModuleType
+from importlib import import_module
+from types import ModuleType
+from typing import Any
 
-_CACHED = f".{sys.implementation.cache_tag}.pyc"
+from tfcost.cli.own_modules import OwnModules
+
+_LIBRARIES = ("click", "msgspec", "pathlib")
+
+
+class _PutOff(ModuleType):
+    """Stands in for a module that a library imports and seldom uses, and imports it on the first use."""
+
+    def __getattr__(self, name: str) -> Any:
+        _withdraw(self.__name__, self)
+        return getattr(import_module(self.__name__), name)
+
+
+class _Inspect(_PutOff):
+    def cleandoc(self, text: str) -> str:
+        """click calls it on each option's help, which as one plain line needs no cleaning."""
+        return text if text.isprintable() and text[:1] != " " else str(self.__getattr__("cleandoc")(text))
 
 
 def speed_up_imports() -> None:
     sys.meta_path.insert(0, OwnModules)
     # tfcost has no translations, and click would search the disk for one of each phrase.
     gettext.gettext = str  # type: ignore[assignment]
-    if "typing_extensions" not in sys.modules:  # msgspec loads it if it can, for the sake of older Pythons
-        sys.modules["typing_extensions"] = None  # type: ignore[assignment]
-        import msgspec  # noqa: F401
+    stand_ins: dict[str, Any] = {
+        "inspect": _Inspect("inspect"),
+        "ipaddress": _PutOff("ipaddress"),
+        "textwrap": _PutOff("textwrap"),
+        "typing_extensions": None,  # as if it were not installed. msgspec takes it only for older Pythons
+    }
+    for name, stand_in in stand_ins.items():
+        sys.modules.setdefault(name, stand_in)
+    for library in _LIBRARIES:
+        import_module(library)
+    for name, stand_in in stand_ins.items():
+        _withdraw(name, stand_in)
 
-        del sys.modules["typing_extensions"]
 
-
-class _Module(ModuleType):
-    # `from x import y` asks x for a `__path__`, and Python 3.11's own modules word an error to say no.
-    __getattribute__ = object.__getattribute__
-
-
-class OwnModules(SourceFileLoader):
-    """Finds a module only if its bytecode is up to date, by the header of PEP 552. Python finds the rest."""
-
-    _bytecode: bytes
-
-    @classmethod
-    def find_spec(cls, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        if not (path and name.startswith("tfcost.")):
-            return None
-        stem = name.rpartition(".")[2]
-        package = f"{path[0]}{os.sep}{stem}"
-        for folder, file in ((path[0], stem), (package, "__init__")):
-            source = f"{folder}{os.sep}{file}.py"
-            cached = f"{folder}{os.sep}__pycache__{os.sep}{file}{_CACHED}"
-            try:
-                status = os.stat(source)  # noqa: PTH116
-                with open(cached, "rb", buffering=0) as stream:  # noqa: PTH123
-                    data = stream.read()
-            except OSError:
-                continue
-            stamp = status.st_size << 64 | int(status.st_mtime) << 32
-            if data[:16] == MAGIC_NUMBER + stamp.to_bytes(12, "little"):
-                loader = cls(name, source)
-                loader._bytecode = data[16:]
-                spec = ModuleSpec(name, loader, origin=source)
-                spec.has_location, spec.cached = True, cached
-                spec.submodule_search_locations = [package] if folder is package else None
-                return spec
-        return None
-
-    def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return _Module(spec.name)
-
-    def get_code(self, fullname: str) -> CodeType:
-        code: CodeType = marshal.loads(vars(self).pop("_bytecode"))  # kept, it would only take up memory
-        return code
+def _withdraw(name: str, stand_in: ModuleType | None) -> None:
+    if name in sys.modules and sys.modules[name] is stand_in:
+        del sys.modules[name]
