@@ -78,3 +78,25 @@ tfcost.cli.main()
 """
     assert python(ROOT, "-c", program).returncode == 3
     assert sorted(each.name for each in tmp_path.iterdir()) == ["at exit", "thread"]
+
+
+def test_modules_that_are_put_off_work_when_they_are_needed():
+    program = """
+import sys
+from tfcost.cli.startup import speed_up_imports
+
+speed_up_imports()
+import click, msgspec, urllib.parse
+
+click.Option(["--gpus"], help="GPUs for one run.")
+assert not {"inspect", "ipaddress", "msgspec.inspect", "platform", "typing_extensions"} & set(sys.modules)
+
+assert click.Option(["--gpus"], help="  Two\\n    lines.").help == "Two\\nlines."
+assert urllib.parse.urlsplit("http://[::1]/").hostname == "::1"
+assert msgspec.json.schema(list[int]) == {"type": "array", "items": {"type": "integer"}}
+import inspect, platform, textwrap, typing_extensions
+
+assert {type(each) for each in (inspect, platform, textwrap, msgspec.inspect)} == {type(sys)}
+"""
+    done = python(ROOT, "-c", program)
+    assert (done.returncode, done.stderr) == (0, "")

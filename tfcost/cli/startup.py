@@ -1,6 +1,7 @@
 """Imports take three quarters of a run on a small plan. The command line, and only it, takes short cuts."""
 
 import gettext
+import os
 import sys
 from importlib import import_module
 from types import ModuleType
@@ -25,6 +26,12 @@ class _Inspect(_PutOff):
         return text if text.isprintable() and text[:1] != " " else str(self.__getattr__("cleandoc")(text))
 
 
+class _Platform(_PutOff):
+    def system(self) -> str:
+        """All that `uuid` asks of it as it loads, and only on Unix."""
+        return os.uname().sysname
+
+
 def speed_up_imports() -> None:
     sys.meta_path.insert(0, OwnModules)
     # tfcost has no translations, and click would search the disk for one of each phrase.
@@ -32,6 +39,8 @@ def speed_up_imports() -> None:
     stand_ins: dict[str, Any] = {
         "inspect": _Inspect("inspect"),
         "ipaddress": _PutOff("ipaddress"),
+        "msgspec.inspect": _PutOff("msgspec.inspect"),
+        "platform": _Platform("platform"),
         "textwrap": _PutOff("textwrap"),
         "typing_extensions": None,  # as if it were not installed. msgspec takes it only for older Pythons
     }

@@ -50,6 +50,7 @@ class ResourceIndex:
             self._by_type[f"data.{resource.type}"].append(resource)
         self._data = {resource.address for resource in stack.data}
         self._remembered: dict[Hashable, Any] = {}
+        self._traced: dict[Hashable, Link] = {}  # a resource's copies often have the same sources
         # It reads the types of providers that are no cloud's, such as Helm.
         self.cloud = catalog.clouds.first_of(self._by_type)
 
@@ -135,9 +136,11 @@ class ResourceIndex:
         return self.remember(("namesakes", id(found), str(region)), in_region)
 
     def traced(self, unknown: Unknown, kinds: tuple[str, ...]) -> Link:
-        sources = map(self.by_address.get, unknown.sources)
-        targets = tuple([source for source in sources if source and self.kind(source) in kinds])
-        return Link(targets, lost=unknown.lost or not targets)
+        if (key := (unknown.sources, unknown.lost, kinds)) not in self._traced:
+            sources = map(self.by_address.get, unknown.sources)
+            targets = tuple([source for source in sources if source and self.kind(source) in kinds])
+            self._traced[key] = Link(targets, lost=unknown.lost or not targets)
+        return self._traced[key]
 
     def only_nearby(self, resource: Resource, kind: str) -> Resource | None:
         """The only resource of a kind in the same module instance, or the only one there with its key."""

@@ -134,8 +134,11 @@ class JsonResource(Resource):
         declaration = self._declared or self._declaration()
         if declaration is None:
             return _UNRECORDED if self.hides_blocks(path) else None
-        if len(path) == 1 and path[0] not in declaration.expressions:
-            return None
+        if len(path) == 1:
+            if (expression := declaration.expressions.get(str(path[0]))) is None:
+                return None
+            if type(expression) is dict:
+                return self._trace(expression, declaration, path)
         candidates = written(declaration.expressions, self.values, path)
         if candidates is OMITTED:
             return None

@@ -29,8 +29,8 @@ _ZONAL = (
 
 def read_placement(reading: ReaderContext, block: Block, subnets_key: str) -> Placement:
     own = block.values or {}
-    named = own.get("availability_zones") or [own.get("availability_zone")]
-    zones = tuple([zone for zone in named if zone and isinstance(zone, str)] if type(named) is list else ())
+    named = own.get("availability_zones") or ("availability_zone" in own and [own["availability_zone"]])
+    zones = tuple([zone for zone in named if zone and isinstance(zone, str)]) if type(named) is list else ()
     side = reading.side
     if not side.remember("subnets matter", lambda: _subnets_matter(side)):
         return Placement(zones)
@@ -85,7 +85,7 @@ def _local_zones(reading: ReaderContext, parts: Sequence[Part]) -> tuple[set[str
     """Those that it is in, and whether it may be in one all the same."""
     zones = set(own_local_zones(reading.resource))
     for part in parts:
-        if type(part) is Pool:
+        if type(part) is Pool and part.zones:
             zones.update(filter(None, map(local_zone, part.zones)))
     side = reading.side
     if zones or not local_subnets(side):
