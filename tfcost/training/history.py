@@ -25,6 +25,10 @@ def past_of(workload: Workload) -> tuple[Workload | None, PoolSet | None]:
     return (workload.base, workload.home) if isinstance(workload, Continued) else (None, None)
 
 
+def without_home(workload: Workload) -> Workload:
+    return replace(workload, home=None) if isinstance(workload, Continued) else workload
+
+
 def base_of_phase(base: Workload | None, phase: Phase) -> Workload | None:
     """Where the base gave a phase's throughput: in a phase, best of all of its name, or on the workload."""
     if base is None:

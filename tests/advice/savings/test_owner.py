@@ -219,3 +219,11 @@ def test_another_workload_takes_no_pass_over_the_pools_that_it_shares(monkeypatc
         return len(reads)
 
     assert reads_with(11) - reads_with(1) < 10 * pools
+
+
+def test_a_workload_is_pinned_to_a_pool_that_it_would_leave_once_the_saving_is_merged():
+    """Until then it keeps to the pool that it had. Afterwards it would prefer the other, which runs."""
+    report = estimate("eks-module-update", settings({}, cluster={"lifetime": "7d"}))
+    (saving,) = (each for each in report["savings"] if each["code"] == "scale-to-zero")
+    pool = 'module.eks.module.managed["train"].aws_eks_node_group.this[0]'
+    assert saving["edits"][-1]["lines"] == [f"pool: {json.dumps([pool])}"]

@@ -15,6 +15,7 @@ from tfcost.base.quantities import HOURS_PER_DAY, ZERO
 from tfcost.training.allocation import PoolSet
 from tfcost.training.describe import full_run_of
 from tfcost.training.evaluate import Outcome
+from tfcost.training.history import past_of, without_home
 from tfcost.training.placement import Placed
 
 _MOST_PINNED = 100  # addresses under `pool`; nobody would paste more
@@ -54,6 +55,10 @@ class Owner:
             return proposal, result
         config, costs = proposal.config or self.case.config, self.case.bill.workloads
         drawn = _drawn(self.what_if.unchanged, result)
+        if not drawn and any(past_of(each)[1] and not each.pool for each in config.workloads):
+            # Once the change is merged, a workload no longer keeps to the pools that it had.
+            merged = replace(config, workloads=tuple(map(without_home, config.workloads)))
+            drawn = _drawn(self.what_if.unchanged, self.what_if(replace(proposal, config=merged)))
         to_paste = sum(len(costs[number].pools) for number in drawn)
         if to_paste > _MOST_PINNED or any(config.workloads[number].pool for number in drawn):
             return None
