@@ -9,7 +9,8 @@ class TfcostError(Exception):
     def __init__(self, cause: str, *, fix: str = "", place: str = "") -> None:
         self.cause, self.fix, self.place = cause, fix, place
         what = f"{place}: {cause}" if place else cause
-        super().__init__(f"{what.rstrip('.')}. {fix}".rstrip())
+        stop = "" if what.endswith("?") else "."
+        super().__init__(f"{what.rstrip('.')}{stop} {fix}".rstrip())
 
 
 def did_you_mean(word: str, choices: "list[str] | tuple[str, ...]") -> str:

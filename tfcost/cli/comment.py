@@ -212,7 +212,7 @@ def _preview(subject: Subject, style: Style, forge_name: str | None, why: Tfcost
             kind.size_limit.amount,
         )
     )
-    say(f"Nothing was sent, and nothing could be: {why}")
+    say(f"Nothing was sent. Without --dry-run, this would have stopped it: {why}")
     return 0
 
 

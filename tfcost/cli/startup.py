@@ -9,8 +9,6 @@ from typing import Any
 
 from tfcost.cli.own_modules import OwnModules
 
-_LIBRARIES = ("click", "msgspec", "pathlib")
-
 
 class _PutOff(ModuleType):
     """Stands in for a module that a library imports and seldom uses, and imports it on the first use."""
@@ -46,8 +44,8 @@ def speed_up_imports() -> None:
     }
     for name, stand_in in stand_ins.items():
         sys.modules.setdefault(name, stand_in)
-    for library in _LIBRARIES:
-        import_module(library)
+    for library in ("click", "msgspec", "pathlib"):
+        __import__(library)
     for name, stand_in in stand_ins.items():
         _withdraw(name, stand_in)
 

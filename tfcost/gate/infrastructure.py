@@ -31,7 +31,7 @@ def infrastructure_measures(
         yield replace(measure, leeway=unknowns.leeway)
     if (limit := limits.monthly_max) is not None:
         label, known = "monthly cost at full scale", after.monthly_max
-        remedy = Text("Lower the pools' max sizes by ", dollars(known - limit), " a month")
+        remedy = Text("Remove ", dollars(known - limit), " a month at full scale")
         yield Measure(
             "monthly_max", label, "usd", limit, known, hidden.get("monthly_max"), remedy, before.monthly_max
         )
@@ -66,7 +66,7 @@ def _increases(
         yield _of_change(measure, unknowns)
     if (limit := limits.monthly_max_increase) is not None:
         rise, doubt = after.monthly_max - before.monthly_max, unknowns.changed.get("monthly_max")
-        remedy = Text("Raise the pools' ceilings by ", dollars(rise - limit), " a month less")
+        remedy = Text("Add ", dollars(rise - limit), " a month less at full scale")
         measure = Measure("monthly_max_increase", "increase at full scale", "usd", limit, rise, doubt, remedy)
         yield _of_change(replace(measure, leeway=unknowns.ceiling_leeway), unknowns)
     if (share := limits.monthly_increase_percent) is not None:

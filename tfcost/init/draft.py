@@ -105,7 +105,7 @@ def draft_config(
         "" if given["lifetime"] or already_runs else "Replace the placeholder under `cluster`.",
         "" if given["budget"] else "Set `total` under `budget`.",
         "Check that each entry under `stacks` is an environment that you run." if stacks else "",
-        "Once this plan is applied, lower the limits on increases." if growth.room else "",
+        "Lower the limits on increases once all of this is running." if growth.room else "",
         "Fill in the lines at the end, which settle what is unpriced." if to_settle else "",
         "This input doesn't pass the limits on growth; `tfcost estimate` says why." if is_blocked else "",
     ]

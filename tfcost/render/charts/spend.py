@@ -23,7 +23,7 @@ from tfcost.report.detail.model import Spend, Spent
 from tfcost.report.model import Display
 from tfcost.training.model import Total
 
-_PASSED, _ENDS, _UP_FRONT = "Budget passed", "Campaign ends", "Paid up front"
+_PASSED, _ENDS, _UP_FRONT = "Over budget", "Campaign ends", "Paid up front"
 _CORNERS = (UP_LEFT, DOWN_RIGHT)  # the line rises, so these are clear of it
 _FURTHEST_BUDGET = 4  # times the highest spend; one beyond that would flatten the line
 

@@ -256,7 +256,7 @@ def _caveats(report: Report) -> Iterator[Fact]:
         yield Fact(
             "Unpriced",
             counted(unpriced, "resource"),
-            "their cost is missing from the figures above",
+            f"{'its' if unpriced == 1 else 'their'} cost is missing from the figures above",
             "unpriced",
         )
     if ignored := report.infrastructure.ignored:
