@@ -91,7 +91,7 @@ def test_an_idle_share_is_not_failed_on_half_a_campaign():
     ("case", "budget", "advice"),
     [
         ("p5-cluster", {"monthly": 167000}, "Remove $729.62 a month"),
-        ("asg-resize", {"monthly_max": 321000}, "by $753.60 a month"),  # 8 × 40,219.20
+        ("asg-resize", {"monthly_max": 321000}, "Remove $753.60 a month at full scale"),  # 8 × 40,219.20
         ("asg-resize", {"monthly_increase": 160000}, "Add $876.80 a month less"),
         ("asg-resize", {"monthly_increase_percent": "50%"}, "at most $40,219.20 a month"),
         ("asg-resize", {"gpus": 60}, "by 4 GPUs"),
