@@ -136,6 +136,8 @@ def read_document(data: bytes, name: str, source: Path | None, clouds: KnownClou
         stack.used = frozenset([each.resource for each in document.relevant_attributes])
         origins.relevant = [(each.resource, each.attribute or ()) for each in document.relevant_attributes]
     _add_caveats(stack, document, origins, has_untouched=len(stack.changes) > planned_count)
+    # The document is kept for its configuration. The rest is most of the memory that later steps need.
+    document.resource_changes = document.prior_state = document.values = document.relevant_attributes = None
     return stack
 
 
