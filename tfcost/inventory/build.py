@@ -59,7 +59,7 @@ def build_inventory(stacks: Sequence[Stack], config: Config, catalog: Catalog, t
     own = {item.region for item in items if item.region}
     inventory.regions = own | set(map(clouds.parent_region, own))
     inventory.notices += (Notice(codes.SETTING_UNUSED, message) for message in settings.unused())
-    if [part for part in parts if type(part) is Pool and part.candidates[1:]]:
+    if any(part.candidates[1:] for part in parts if type(part) is Pool):
         catalog.load_all_regions()  # one of several candidates may need another region's rate
     return inventory
 
@@ -217,10 +217,8 @@ def _item(
 
 def _read(reader: Reader, reading: ReaderContext) -> tuple[Part, ...]:
     parts: list[Part] = []
-    try:
+    with reading:
         parts.extend(reader.read(reading))
-    except Unresolved as error:
-        reading.gaps.append(error.gap)
     if isinstance(reading.resource.values.get("count"), Unknown) and (reading.gaps or _stands(parts)):
         parts = _uncounted(reading, parts)
     if reading.gaps:

@@ -157,7 +157,7 @@ class Pool(Struct, frozen=True):
 
     @property
     def instance_types(self) -> list[str]:
-        return [*{each.instance_type: 0 for each in self.candidates if each.instance_type}]
+        return list(dict.fromkeys([each.instance_type for each in self.candidates if each.instance_type]))
 
     @property
     def attached(self) -> tuple[Charge, ...]:

@@ -7,7 +7,7 @@ from tfcost.base.errors import TfcostError
 from tfcost.base.quantities import HOURS_PER_DAY, ZERO, rounded
 from tfcost.config.model import Config
 from tfcost.config.work import PACE_KEYS
-from tfcost.config.workloads import Workload
+from tfcost.config.workloads import FIGURE_KEYS, Workload
 from tfcost.pricing.model import PricedState
 from tfcost.pricing.rates import RateBook
 from tfcost.training.describe import full_run_of
@@ -44,7 +44,7 @@ def _described(config: Config, after: Setup) -> Mapping[str, JobSpec]:
 
 
 def _figures(workload: Workload) -> list[dict[str, object]]:
-    keys = ("throughput", "job_throughput", "measured_throughput", *PACE_KEYS, "model", "params", "method")
+    keys = (*FIGURE_KEYS, *PACE_KEYS, "model", "params", "method")
     own = [phase for phase in workload.campaign.phases if phase.throughput or phase.pace_key]
     return [each.stated(keys) for each in (workload, *map(workload.in_phase, own))]
 

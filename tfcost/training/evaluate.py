@@ -191,11 +191,11 @@ def _ends(placed: list[Placed], busy: list[Decimal]) -> list[Decimal]:
 def _workload_costs(run: WorkloadRun) -> list[Cost]:
     costs: list[Cost] = []
     for step in run.steps:
-        cost, hours, overhead, lost = step.training, step.gpu_hours, step.overhead_share, step.lost_share
+        hours, overhead = step.gpu_hours, step.overhead_share
         costs += (
-            Cost("training", "gpu_time", cost, hours, run),
-            Cost("overhead", "gpu_time", cost * overhead, hours * overhead, run),
-            Cost("lost_work", "gpu_time", cost * (whole := ONE + overhead) * lost, hours * whole * lost, run),
+            Cost("training", "gpu_time", step.training, hours, run),
+            Cost("overhead", "gpu_time", step.overhead, hours * overhead, run),
+            Cost("lost_work", "gpu_time", step.lost_work, hours * (ONE + overhead) * step.lost_share, run),
         )
     return costs + [Cost(each.meter.line, "usage", each.cost, each.quantity, run) for each in run.usage]
 

@@ -57,8 +57,7 @@ class Placed(Struct, frozen=True):
 
     @property
     def priced(self) -> bool:
-        steps = (self.full_run, *self.steps)
-        return all(pool.rate for step in steps for _, wave in step.waves for pool, _ in wave.shares)
+        return all(wave.priced for step in (self.full_run, *self.steps) for _, wave in step.waves)
 
 
 class Unplaced(Struct, frozen=True):

@@ -189,18 +189,6 @@ def written(node: Any, values: Any, path: AttributePath) -> Sequence[Expression 
     return [node if type(node) is dict else Unwritten.BLOCKS if node else Unwritten.UNRECORDED]
 
 
-def block_written(node: Any, values: Any, path: AttributePath) -> dict[str, Any] | None:
-    """The arguments of the block at `path`, if just one block is written there and no expression is."""
-    for step in path:
-        if type(step) is str and type(node) is type(values) is dict:
-            node, values = node.get(step), values.get(step)
-        elif type(node) is type(values) is list and len(node) == len(values) == 1:
-            node, values = node[0], values[0]
-        else:
-            return None
-    return node if type(node) is dict and "references" not in node and "constant_value" not in node else None
-
-
 def _written_in_any(
     blocks: list[Any], values: list[Any], number: int, path: AttributePath
 ) -> list[Expression | Unwritten]:

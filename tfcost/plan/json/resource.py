@@ -17,7 +17,6 @@ from tfcost.plan.json.configuration import (
     Declaration,
     Expression,
     Unwritten,
-    block_written,
     mentions_by_path,
     written,
 )
@@ -158,8 +157,10 @@ class JsonResource(Resource):
         declaration = self._declared or self._declaration()
         if declaration is None or (self._origins.may_generate_any and any(map(self.may_generate, names))):
             return False
-        block = block_written(declaration.expressions, self.values, path)
-        return block is not None and names.isdisjoint(block)
+        block, *others = written(declaration.expressions, self.values, path)
+        if others or type(block) is not dict:
+            return False
+        return names.isdisjoint(block) and "references" not in block and "constant_value" not in block
 
     def _trace(self, candidate: Any, declaration: Declaration, path: AttributePath) -> Unknown | None:
         if candidate is Unwritten.OMITTED:

@@ -1,6 +1,7 @@
 """Cost against time: the same campaign on other hardware and markets."""
 
 from itertools import count, product
+from string import ascii_uppercase
 
 from tfcost.base.quantities import HOURS_PER_DAY, dollars, duration, plain, rounded, unit_price
 from tfcost.base.text import Text, join
@@ -24,7 +25,6 @@ from tfcost.report.model import CloudWords, Report
 from tfcost.training.model import Total
 
 _CORNERS = (DOWN_LEFT, UP_RIGHT, UP_LEFT, DOWN_RIGHT)  # nothing lies below and left of the frontier
-_LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _PLAN = "This plan"
 
 
@@ -34,7 +34,7 @@ def frontier_chart(report: Report, total: Total, found: CostAgainstTime) -> Char
     display = report.display_currency
     across = axis([each.days for each in options], may_be_log=True)
     up = axis([each.total for each in options], may_be_log=True, display=display)
-    letters = ("".join(each) for size in count(1) for each in product(_LETTERS, repeat=size))
+    letters = ("".join(each) for size in count(1) for each in product(ascii_uppercase, repeat=size))
     names = [_PLAN if each.is_plan else next(letters) for each in options]
     places = [point(across, up, each.days, each.total) for each in options]
 
